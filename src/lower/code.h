@@ -85,6 +85,7 @@ struct Lowered {
     Arena arena;
     MachineBlock *blocks; // numbered as in the program
     LIST(MachineOp) ops;
+    LIST(OpOrigin) origins; // one for each operation
     LIST(uint16_t) more_slots;
     uint32_t slot_count;
     uint32_t registers;

@@ -21,6 +21,7 @@ typedef struct {
     Placement *placements;
     Slots free_slots;
     uint32_t temporaries;
+    uint32_t origin; // of the operations being appended
     uint64_t pipe_load[PIPE_COUNT];
 } Emitter;
 
@@ -68,6 +69,7 @@ static void append(Emitter *emitter, MachineOp op, Slots waits, Slots results, S
         *LIST_PUSH(&code->arena, code->more_slots) = inherited.items[op.inherited];
     op.flags |= op.more_results || op.inherited ? HAS_MORE_RESULTS : 0;
     *LIST_PUSH(&code->arena, code->ops) = op;
+    *LIST_PUSH(&code->arena, code->origins) = (OpOrigin){emitter->lowering->block, emitter->origin};
 }
 
 // ptxas spreads additions, shifts and moves over the integer and the multiply pipe.
@@ -111,6 +113,7 @@ static void emit_node(Emitter *emitter, uint32_t value) {
     else if (inherited.count)
         add_slot(emitter, &placement->results, SLOT_SUNK);
     placement->is_late = node->op.pipe == PIPE_GLOBAL || inherited.count;
+    emitter->origin = node->origin;
     append(emitter, node->either_pipe ? on_idler_pipe(emitter) : node->op, waits,
            placement->results, inherited);
 }
@@ -146,6 +149,7 @@ static void emit_moves(Emitter *emitter) {
             add_slot(emitter, &waits, emitter->placements[out.value].slot);
         if (may_be_filling(lowering, out.reg))
             add_slot(emitter, &waits, results.items[0]);
+        emitter->origin = lowering->states[out.reg].writer;
         append(emitter, on_idler_pipe(emitter), waits, results, (Slots){0});
     }
 }
@@ -194,7 +198,10 @@ void emit_block(Lowering *lowering, const Schedule *schedule) {
     emit_moves(&emitter);
     if (has_last)
         emit_node(&emitter, lowering->graph.last);
-    if (code->ops.count == first_op)
+    if (code->ops.count == first_op) {
+        uint32_t count = current_block(lowering)->count;
+        emitter.origin = count ? count - 1 : PTX_NONE;
         append(&emitter, step_op(lowering->gpu, 'N'), (Slots){0}, (Slots){0}, (Slots){0});
+    }
     code->ops.items[code->ops.count - 1].flags |= ENDS_MACHINE_BLOCK;
 }

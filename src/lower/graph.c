@@ -4,13 +4,13 @@
 static RegisterState *state_of(Lowering *lowering, uint32_t reg) {
     RegisterState *state = &lowering->states[reg];
     if (state->block != lowering->block + 1)
-        *state = (RegisterState){lowering->block + 1, NO_VALUE, NO_VALUE, false};
+        *state = (RegisterState){lowering->block + 1, NO_VALUE, NO_VALUE, PTX_NONE, false};
     return state;
 }
 
 static uint32_t new_node(Lowering *lowering, MachineOp op) {
     *LIST_PUSH(&lowering->scratch, lowering->graph.nodes) =
-        (Node){.op = op, .live_in = PTX_NONE, .part_of = NO_VALUE};
+        (Node){.op = op, .origin = lowering->instruction, .live_in = PTX_NONE, .part_of = NO_VALUE};
     return lowering->graph.nodes.count - 1;
 }
 
@@ -34,6 +34,7 @@ void write_register(Lowering *lowering, uint32_t reg, uint32_t value) {
         LIST_PUSH(&lowering->scratch, lowering->graph.live_outs)->reg = reg;
     state->written = true;
     state->value = value;
+    state->writer = lowering->instruction;
 }
 
 void add_value(Values *values, uint32_t value) {

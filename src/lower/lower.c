@@ -71,6 +71,14 @@ void lowered_destroy(Lowered *lowered) {
     free(lowered);
 }
 
+uint32_t lowered_op_count(const Lowered *lowered) {
+    return lowered->ops.count;
+}
+
+OpOrigin lowered_origin(const Lowered *lowered, uint32_t op) {
+    return lowered->origins.items[op];
+}
+
 uint32_t lowered_registers(const Lowered *lowered) {
     return lowered->registers;
 }

@@ -62,6 +62,7 @@ typedef struct {
     MachineOp op;
     EdgeSpan inputs;
     EdgeSpan after;      // nodes that it must follow, without waiting for their results
+    uint32_t origin;     // its instruction
     uint32_t live_in;    // not an operation, but this register as the block found it; or PTX_NONE
     uint32_t part_of;    // a later node, with which it lives or dies; or NO_VALUE
     uint16_t extra_wait; // a slot with a fixed meaning
@@ -103,6 +104,7 @@ typedef struct {
 typedef struct {
     uint32_t block; // plus one; the rest is stale in any other
     uint32_t value, live_in;
+    uint32_t writer; // the instruction that gave it that value
     bool written;
 } RegisterState;
 
@@ -124,7 +126,7 @@ typedef struct {
     uint32_t register_limit; // that ptxas had, or used
     bool registers_known;
 
-    uint32_t block;
+    uint32_t block, instruction;
     BlockGraph graph;
     Merge *merges; // for each instruction of the block
 } Lowering;

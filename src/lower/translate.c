@@ -163,6 +163,7 @@ static void translate_instruction(Lowering *lowering, uint32_t index, MachineBlo
     const PtxInstruction *instruction = &current_block(lowering)->instructions[index];
     const PtxForm *form = instruction->form;
     Values operands;
+    lowering->instruction = index;
     gather_operands(lowering, instruction, &operands);
     uint32_t first_new = lowering->graph.nodes.count, value;
     if (ptx_is_traced(instruction)) {
