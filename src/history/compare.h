@@ -2,6 +2,7 @@
 #pragma once
 
 #include "history/causes.h"
+#include "history/line_changes.h"
 
 // In the order in which reports list them.
 typedef enum {
@@ -27,6 +28,8 @@ typedef struct {
     Costs total, per_launch;
     Cause causes[MAX_CAUSES]; // of the change per launch, if that passes the threshold
     uint32_t cause_count;
+    LineChanges lines; // likewise
+    bool is_renamed;
 } KernelChange;
 
 // The new version where there is one.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <string.h>
 
 #include "base/dim3.h"
 #include "metrics/metrics.h"
@@ -12,6 +13,12 @@ typedef struct {
     const char *file; // NULL without -lineinfo
     uint32_t line;
 } SourceLine;
+
+// By file, then line. Both must have a file.
+static inline int source_line_compare(SourceLine a, SourceLine b) {
+    int order = a.file == b.file ? 0 : strcmp(a.file, b.file);
+    return order ? order : (a.line > b.line) - (a.line < b.line);
+}
 
 // The line that contributed most to one metric of a launch.
 typedef struct {

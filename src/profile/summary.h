@@ -4,6 +4,7 @@
 #include "base/names.h"
 #include "gpu/occupancy.h"
 #include "profile/demangle.h"
+#include "profile/kernel_detail.h"
 #include "profile/profile.h"
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
         SourceLine where;
         double amount;
     } hotspots[METRIC_COUNT];
+    KernelDetail detail;
 } KernelSummary;
 
 // The passes through regions of one name.

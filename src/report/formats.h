@@ -1,4 +1,4 @@
-// The writers between which report.c chooses.
+// The writers of profiles and comparisons, between which report.c chooses.
 #pragma once
 
 #include "report/json.h"

@@ -1,4 +1,4 @@
-// A profile for programs. Launches are streamed, so memory does not grow with their number.
+// A profile as JSON or CSV. Launches are streamed, so memory does not grow with their number.
 #include <math.h>
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-// A profile for people: a table of kernels, and on request every metric of some.
+// A profile for people: a table of kernels, what to change, and on request all about some.
 #include "base/decimal.h"
 #include "profile/bottleneck.h"
 #include "report/formats.h"

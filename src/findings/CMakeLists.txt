@@ -1,0 +1,1 @@
+warpgauge_layer(findings wg_profile wg_gpu)

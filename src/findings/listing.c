@@ -1,0 +1,107 @@
+#include "findings/listing.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static double work_of(const DetailValues *values) {
+    double work = 0;
+    for (DetailMetric metric = 0; metric < DETAIL_FIRST_TIMED; metric++)
+        for (size_t i = 0; i < WORK_METRIC_COUNT; i++)
+            if (detail_total(metric) == work_metrics[i])
+                work += values->of[metric];
+    return work;
+}
+
+static double warp_cycles_of(const DetailValues *values) {
+    double cycles = values->of[DETAIL_ISSUED_INSTRUCTIONS];
+    for (DetailMetric stall = DETAIL_FIRST_STALL; stall <= DETAIL_LAST_STALL; stall++)
+        cycles += values->of[stall];
+    return cycles;
+}
+
+static double memory_waits_of(const DetailValues *values) {
+    return values->of[DETAIL_STALL_GLOBAL_MEMORY] + values->of[DETAIL_STALL_SHARED_MEMORY];
+}
+
+double listing_share(const KernelDetail *detail, const DetailValues *values) {
+    const DetailValues *total = &detail->total;
+    if (!detail->is_timed)
+        return share_of(work_of(values), work_of(total));
+    double caused = values->of[DETAIL_CAUSED_WAITS];
+    double moved = MIN(share_of(total->of[DETAIL_CAUSED_WAITS], memory_waits_of(total)), 1);
+    return share_of(warp_cycles_of(values) - moved * memory_waits_of(values) + caused,
+                    warp_cycles_of(total));
+}
+
+// For anything that starts with its SourceLine.
+static int by_place(const void *a, const void *b) {
+    return source_line_compare(*(const SourceLine *)a, *(const SourceLine *)b);
+}
+
+const char *listing_text(const KernelDetail *detail, SourceLine where) {
+    const LineText *found =
+        where.file && detail->texts.count
+            ? bsearch(&where, detail->texts.items, detail->texts.count, sizeof *found, by_place)
+            : NULL;
+    return found ? found->text : NULL;
+}
+
+static int own_file_first(const void *a, const void *b, void *file) {
+    bool left = !strcmp(((const ListingLine *)a)->where.file, file);
+    bool right = !strcmp(((const ListingLine *)b)->where.file, file);
+    return left != right ? right - left : by_place(a, b);
+}
+
+static bool calls_itself(const DetailLine *line, const DetailLine *caller) {
+    for (; line != caller; line = line->caller)
+        if (!source_line_compare(line->where, caller->where))
+            return true;
+    return false;
+}
+
+static ListingLine *find_line(const Listing *listing, SourceLine where) {
+    return bsearch(&where, listing->items, listing->count, sizeof(ListingLine), by_place);
+}
+
+// One for each place that has a text or a cost, in order.
+static Listing list_places(Arena *arena, const KernelDetail *detail) {
+    uint32_t count = detail->lines.count + detail->texts.count;
+    SourceLine *places = ARENA_NEW(arena, SourceLine, count);
+    for (uint32_t i = 0; i < detail->lines.count; i++)
+        places[i] = detail->lines.items[i]->where;
+    for (uint32_t i = 0; i < detail->texts.count; i++)
+        places[detail->lines.count + i] = detail->texts.items[i].where;
+    qsort(places, count, sizeof *places, by_place);
+    Listing listing = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        if (i && !by_place(&places[i - 1], &places[i]))
+            continue;
+        *LIST_PUSH(arena, listing) =
+            (ListingLine){.where = places[i],
+                          .text = listing_text(detail, places[i]),
+                          .starts_passage = !i || places[i - 1].line + 1 != places[i].line ||
+                                            strcmp(places[i - 1].file, places[i].file)};
+    }
+    return listing;
+}
+
+Listing listing_make(Arena *arena, const KernelSummary *kernel) {
+    const KernelDetail *detail = &kernel->detail;
+    if (!detail->lines.count)
+        return (Listing){0};
+    Listing listing = list_places(arena, detail);
+    for (uint32_t i = 0; i < detail->lines.count; i++) {
+        const DetailLine *line = detail->lines.items[i];
+        ListingLine *listed = find_line(&listing, line->where);
+        double share = listing_share(detail, &line->values);
+        detail_add(&listed->values, &line->values);
+        listed->share += share;
+        for (const DetailLine *caller = line->caller; caller; caller = caller->caller)
+            if (!calls_itself(line, caller))
+                find_line(&listing, caller->where)->inlined_share += share;
+    }
+    if (kernel->where.file)
+        qsort_r(listing.items, listing.count, sizeof(ListingLine), own_file_first,
+                (void *)kernel->where.file);
+    return listing;
+}
