@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the missing Debian packages for one purpose in debian-packages.txt: build, lint or fuzz.
+# Installs the missing Debian packages for one of the purposes in debian-packages.txt.
 set -euo pipefail
 
 wanted=()
