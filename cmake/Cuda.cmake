@@ -119,3 +119,5 @@ function(warpgauge_simulated_test name program)
     -P ${PROJECT_SOURCE_DIR}/cmake/CudaTestRun.cmake)
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)
 endfunction()
+
+include(${CMAKE_CURRENT_LIST_DIR}/Libraries.cmake)

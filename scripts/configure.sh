@@ -14,6 +14,9 @@ if [[ ${INSTALL:-yes} != no ]] && wheels=$("$scripts/install-wheels.sh" cuda12-h
 else
     echo "Without the CUDA 12 headers, only programs of this toolkit's major version will run." >&2
 fi
+if [[ ${INSTALL:-yes} != no ]] && headers=$("$scripts/install-library-headers.sh" "$nvcc"); then
+    options+=("-DWARPGAUGE_LIBRARY_INCLUDE=$headers")
+fi
 
 stamp=$folder/configured-with.txt
 if [[ ! -f $folder/build.ninja || ! -f $stamp || $(<"$stamp") != "${options[*]}" ]]; then

@@ -77,14 +77,17 @@ APIS = {
 }
 
 
-def preprocess(compiler: str, includes: list[Path], headers: list[str], tail: str = "") -> str:
+def preprocess(
+    compiler: str, includes: list[Path], headers: list[str], tail: str = "", language: str = "c"
+) -> str:
     present = [name for name in headers if any((folder / name).exists() for folder in includes)]
     source = ALL_VERSIONS + "".join(f"#include <{name}>\n" for name in present) + tail
     with tempfile.TemporaryDirectory() as empty:
         for name in GRAPHICS_HEADERS:
             Path(empty, name).parent.mkdir(exist_ok=True)
             Path(empty, name).touch()
-        command = [compiler, "-E", "-P", "-w", *(f"-I{path}" for path in [empty, *includes]), "-"]
+        folders = [f"-I{path}" for path in [empty, *includes]]
+        command = [compiler, "-E", "-P", "-w", f"-x{language}", *folders, "-"]
         return subprocess.run(
             command, input=source, stdout=subprocess.PIPE, text=True, check=True
         ).stdout

@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# Puts the headers of requirements/library-headers.txt that NVCC does not find into a folder of
+# .cache, and prints that folder. conda-forge has them alone, in under 1 MB. Without micromamba they
+# come from NVIDIA's wheels, of 1.4 GB in all, of which only the headers are kept.
+# Usage: install-library-headers.sh NVCC
+set -euo pipefail
+
+nvcc=$1
+scripts=$(dirname "$(realpath "$0")")
+cache=$(dirname "$scripts")/.cache
+folder=$cache/library-headers
+work=$cache/library-packages
+mkdir -p "$folder"
+
+packages=()
+wheels=()
+while read -r header package wheel; do
+    if [[ $header != "#" && ! -f $folder/$header ]] &&
+        ! "$nvcc" -E -x c -include "$header" /dev/null &>/dev/null; then
+        packages+=("$package")
+        wheels+=("$wheel")
+    fi
+done <"$scripts/requirements/library-headers.txt"
+
+from_conda() {
+    command -v micromamba >/dev/null &&
+        micromamba create --quiet --yes --no-deps --prefix "$work" --override-channels \
+            --channel conda-forge "${packages[@]}"
+}
+
+from_wheels() {
+    python3 -m venv --clear "$cache/pip"
+    "$cache/pip/bin/python" -m pip install --quiet --disable-pip-version-check --no-cache-dir \
+        --no-deps --only-binary :all: --target "$work" "${wheels[@]}"
+}
+
+if ((${#packages[@]})); then
+    echo "Installing the headers of ${wheels[*]%%==*} into $folder" >&2
+    trap 'rm -rf "$work"' EXIT
+    rm -rf "$work"
+    { from_conda || from_wheels; } >&2
+    find "$work" -path '*/include/*.h' -exec cp -t "$folder" {} +
+fi
+echo "$folder"

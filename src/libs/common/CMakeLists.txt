@@ -1,0 +1,1 @@
+warpgauge_layer(library library_headers cuda)
