@@ -4,16 +4,16 @@
 #include "base/suggest.h"
 #include "cli/command.h"
 
-static const Command *const commands[] = {&run_command,   &show_command,   &compare_command,
-                                          &gpus_command,  &import_command, &select_command,
-                                          &replay_command};
+static const Command *const commands[] = {&run_command,    &show_command,     &compare_command,
+                                          &gpus_command,   &import_command,   &select_command,
+                                          &replay_command, &correlate_command};
 
 static void print_overview(FILE *file) {
     fputs("Usage: warpgauge COMMAND [OPTION]...\n"
           "Measure CUDA programs on a simulated GPU.\n\nCommands:\n",
           file);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(file, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
+        fprintf(file, "  %-11s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\nExamples:\n"
           "  nvcc -arch=sm_80 -lineinfo app.cu -o app\n"
           "  warpgauge run --gpu a100 -o new.wgp -- ./app\n"

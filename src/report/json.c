@@ -32,6 +32,13 @@ json_object *json_number(double number) {
     return isfinite(number) ? json_object_new_double_s(number, decimal_format(number).text) : NULL;
 }
 
+json_object *json_texts(const char *const *texts, uint32_t count) {
+    json_object *array = json_object_new_array();
+    for (uint32_t i = 0; i < count; i++)
+        json_object_array_add(array, json_text(texts[i]));
+    return array;
+}
+
 json_object *json_extent(Dim3 extent) {
     json_object *array = json_object_new_array_ext(3);
     json_object_array_add(array, json_number(extent.x));

@@ -14,6 +14,7 @@ json_object *json_document(void);
 
 json_object *json_text(const char *text); // bytes that are not UTF-8 become U+FFFD
 json_object *json_number(double number);  // null unless finite
+json_object *json_texts(const char *const *texts, uint32_t count);
 json_object *json_extent(Dim3 extent);
 json_object *json_place(SourceLine where);
 json_object *json_metrics(const MetricValues *values);

@@ -138,3 +138,11 @@ void print_safely(FILE *file, const char *text, const char *allowed) {
         text += MAX(length, 1);
     }
 }
+
+void print_each(FILE *file, const char *start, const char *const *texts, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        fputs(start, file);
+        print_safely(file, texts[i], "\n");
+        fputc('\n', file);
+    }
+}

@@ -31,3 +31,6 @@ unsigned character_count(const char *text);
 // Names come from programs and files, and must not steer the terminal: control characters other
 // than those in `allowed` print as '?'.
 void print_safely(FILE *file, const char *text, const char *allowed);
+
+// A line for each text, with `start` in front.
+void print_each(FILE *file, const char *start, const char *const *texts, uint32_t count);

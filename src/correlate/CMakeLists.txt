@@ -1,0 +1,1 @@
+warpgauge_layer(correlate wg_sample wg_gpu)
