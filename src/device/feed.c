@@ -15,13 +15,19 @@ bool feed_start(Feed *feed, Kernel *kernel, uint64_t blocks, Occupancy occupancy
     feed->seats = malloc(MIN(blocks, wave) * sizeof *feed->seats);
     projects &= blocks / wave >= LEAST_PROJECTED_WAVES;
     feed->projection = projects ? malloc(sizeof *feed->projection) : NULL;
-    if (!feed->seats || (projects && (!feed->projection || !kernel_warmer(kernel))))
+    if (!kernel->tallies)
+        kernel->tallies = calloc(lowered_op_count(kernel->lowered), sizeof *kernel->tallies);
+    if (!feed->seats || !kernel->tallies ||
+        (projects && (!feed->projection || !kernel_warmer(kernel))))
         return error_no_memory(error);
     if (projects)
         projection_start(feed->projection, blocks, wave);
     backlog_settle(&simulator->backlog);
-    TimedLaunch launch = {
-        .code = kernel->lowered, .blocks = blocks, .occupancy = occupancy, .traces = &feed->traces};
+    TimedLaunch launch = {.code = kernel->lowered,
+                          .blocks = blocks,
+                          .occupancy = occupancy,
+                          .traces = &feed->traces,
+                          .tallies = kernel->tallies};
     feed->timing = timing_start(simulator->card, &launch, error);
     return feed->timing != NULL;
 }

@@ -117,6 +117,7 @@ void kernel_destroy(Kernel *kernel) {
     if (kernel->warmer)
         backlog_settle(&kernel->simulator->backlog);
     warmer_destroy(kernel->warmer);
+    free(kernel->tallies);
     sampler_release(&kernel->sampler);
     if (kernel->lowered)
         lowered_destroy(kernel->lowered);

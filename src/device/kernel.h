@@ -22,6 +22,7 @@ struct Kernel {
     PtxProgram *program;
     Code *code;
     Lowered *lowered;
+    OpTally *tallies; // of the lowered operations; NULL until a launch is timed
     uint32_t registers;
     RegisterSource register_source;
     uint64_t number;

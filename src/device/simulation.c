@@ -5,6 +5,7 @@
 #include "device/float_mode.h"
 #include "device/module.h"
 #include "device/simulation_state.h"
+#include "timing/power.h"
 
 enum {
     SLICES_PER_STRETCH = 2048, // between pauses, so that the caller can show progress
@@ -143,20 +144,24 @@ static void give_remarks(const Simulation *simulation) {
                                       "counted nor timed");
 }
 
-static SimulationStatus finish(Simulation *simulation) {
+static void consult_sampler(Simulation *simulation) {
     Kernel *kernel = simulation->kernel;
-    bool is_timed = simulation->phase == PHASE_TIMING;
-    give_remarks(simulation);
-    if (is_timed)
-        simulation->executed_share = feed_report(&simulation->feed, &simulation->timed);
-    if (simulation->wish != TIME_IF_UNCERTAIN || simulation->phase == PHASE_COUNTING)
-        return SIMULATION_DONE;
     Likeness whole = likeness_of(simulation);
     kernel->simulator->aftermath = aftermath_of(simulation, &whole);
-    if (!is_timed)
+    if (simulation->phase != PHASE_TIMING)
         sampler_predict(&kernel->sampler, &simulation->start, &whole, &simulation->timed);
     else if (simulation->executed_share == 1)
         sampler_learn(&kernel->sampler, &simulation->start, &whole, &simulation->timed);
+}
+
+static SimulationStatus finish(Simulation *simulation) {
+    give_remarks(simulation);
+    if (simulation->phase == PHASE_TIMING)
+        simulation->executed_share = feed_report(&simulation->feed, &simulation->timed);
+    if (simulation->wish == TIME_IF_UNCERTAIN && simulation->phase != PHASE_COUNTING)
+        consult_sampler(simulation);
+    if (simulation->timed.present[METRIC_TIME_NS])
+        power_report(&simulation->kernel->simulator->gpu, &simulation->timed);
     return SIMULATION_DONE;
 }
 

@@ -50,7 +50,8 @@ void metric_total_add(MetricTotal *total, const MetricValues *sample);
 
 // Whether only a timed launch has it.
 static inline bool metric_needs_timing(Metric metric) {
-    return metric <= METRIC_OVERHEAD_CYCLES || metric == METRIC_ACHIEVED_OCCUPANCY ||
-           metric == METRIC_ISSUED_INSTRUCTIONS ||
+    return metric <= METRIC_OVERHEAD_CYCLES ||
+           (metric >= METRIC_POWER_W && metric <= METRIC_CLOCK_MHZ) ||
+           metric == METRIC_ACHIEVED_OCCUPANCY || metric == METRIC_ISSUED_INSTRUCTIONS ||
            (metric >= METRIC_L1_HIT_SECTORS && metric <= METRIC_STALL_NOT_SELECTED);
 }

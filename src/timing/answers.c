@@ -38,7 +38,8 @@ static void settle(Stamp *slot, Stamp pending, Stamp stamp) {
 static void complete_copy(Sm *sm, Warp *warp, const Access *access, Stamp pending, uint64_t done) {
     warp->copies_done = MAX(warp->copies_done, done);
     for (unsigned slot = SLOT_COPIES; slot < SLOT_GROUPS + COPY_GROUPS; slot++)
-        settle(&warp->slots[slot], pending, stamp_at(warp->copies_done, STALL_GLOBAL_MEMORY));
+        settle(&warp->slots[slot], pending,
+               stamp_from(sm, access->op, warp->copies_done, STALL_GLOBAL_MEMORY));
     if (access->arrives_at)
         arrive_at_barrier(sm, &sm->residents[warp->resident], access->arrives_at - 1U,
                           warp->copies_done);
@@ -56,7 +57,7 @@ static void complete_access(Sm *sm, uint32_t index) {
         done += op->latency - gpu->l1_latency;
     done = MAX(done, access->done);
 
-    Stamp pending = PENDING + index, stamp = stamp_at(done, STALL_GLOBAL_MEMORY);
+    Stamp pending = PENDING + index, stamp = stamp_from(sm, op, done, STALL_GLOBAL_MEMORY);
     for (uint32_t slot = 0; warp->inherited_pending && slot < sm->plan->code->slot_count; slot++)
         if (slot == SLOT_SUNK || slot >= SLOT_FIRST_FREE)
             settle(&warp->slots[slot], pending, stamp);

@@ -1,6 +1,7 @@
 // The state of one launch.
 #pragma once
 
+#include "timing/intervals.h"
 #include "timing/memory.h"
 #include "timing/sm.h"
 
@@ -29,6 +30,7 @@ struct Timing {
     Dispatch dispatch;
     Agenda agenda;
     Request **sorted;
+    Moments moments;
 
     // Where timing_advance is.
     enum { PHASE_DISPATCH, PHASE_RUN, PHASE_DONE, PHASE_STUCK } phase;
@@ -40,3 +42,13 @@ struct Timing {
 void open_all_places(Timing *timing);
 void collect_vacancies(Timing *timing);
 bool fill_vacancies(Timing *timing); // false when execution must start another block first
+
+// intervals.c
+size_t moments_bytes(const Gpu *gpu);
+void moments_start(Moments *moments, void *memory);
+void note_moment(Timing *timing);
+void note_last_moment(Timing *timing);
+
+// report.c
+uint64_t last_cycle(const Timing *timing);
+uint64_t overhead_cycles(const Gpu *gpu);

@@ -142,7 +142,7 @@ void issue_access(Sm *sm, unsigned id, uint64_t now) {
         done = MAX(done, shared_done);
     }
 
-    Stamp stamp = stamp_at(done, site.lines ? STALL_GLOBAL_MEMORY : STALL_SHARED_MEMORY);
+    Stamp stamp = stamp_from(sm, op, done, site.lines ? STALL_GLOBAL_MEMORY : STALL_SHARED_MEMORY);
     if (sm->need_count != first_need) {
         stamp = PENDING + sm->access_count;
         sm->accesses[sm->access_count++] = (Access){.op = op,

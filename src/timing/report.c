@@ -22,11 +22,15 @@ static SmCounters sum_counters(const Timing *timing) {
 }
 
 // A kernel ends when its last warp has exited and its last write has landed.
-static uint64_t last_cycle(const Timing *timing) {
+uint64_t last_cycle(const Timing *timing) {
     uint64_t last = memory_idle_at(&timing->memory);
     for (uint32_t i = 0; i < timing->sm_count; i++)
         last = MAX(last, MAX(timing->sms[i]->last_exit, timing->sms[i]->last_answer));
     return last;
+}
+
+uint64_t overhead_cycles(const Gpu *gpu) {
+    return (uint64_t)(gpu->kernel_overhead_ns * gpu->clock_mhz / 1000 + 0.5);
 }
 
 // A pipe may still be busy with a result that nothing reads when the kernel ends.
@@ -82,7 +86,7 @@ static void report_memory(const Memory *memory, double cycles, MetricValues *val
 
 void timing_report(const Timing *timing, MetricValues *values) {
     const Gpu *gpu = timing->plan.gpu;
-    uint64_t overhead = (uint64_t)(gpu->kernel_overhead_ns * gpu->clock_mhz / 1000 + 0.5);
+    uint64_t overhead = overhead_cycles(gpu);
     double cycles = (double)(last_cycle(timing) + overhead);
     metric_put(values, METRIC_CYCLES, cycles);
     metric_put(values, METRIC_OVERHEAD_CYCLES, (double)overhead);

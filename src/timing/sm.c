@@ -40,6 +40,14 @@ ALWAYS_INLINE void wake_at(Agenda *agenda, uint64_t warps, uint64_t cycle) {
     agenda->due[MIN(cycle - agenda->start, agenda->length)] |= warps;
 }
 
+ALWAYS_INLINE void await_stamp(Sm *sm, unsigned id, Stamp stamp) {
+    uint64_t cycles =
+        stall_until(sm, id, stamp >> STAMP_SHIFT, (Stall)(stamp & low_bits(REASON_BITS)));
+    uint64_t cause = stamp >> REASON_BITS & low_bits(CAUSE_BITS);
+    if (cause)
+        sm->plan->tallies[cause - 1].caused += cycles;
+}
+
 // Looks at the operands of the warp's next operation.
 ALWAYS_INLINE void await_operands(Sm *sm, Agenda *agenda, const Warp *warp, unsigned id) {
     const MachineOp *op = warp->op;
@@ -52,7 +60,8 @@ ALWAYS_INLINE void await_operands(Sm *sm, Agenda *agenda, const Warp *warp, unsi
         sm->unanswered |= bit_of(id);
         return;
     }
-    stall_until(sm, id, latest >> STAMP_SHIFT, (Stall)(latest & low_bits(STAMP_SHIFT)));
+    if (latest >> STAMP_SHIFT > sm->since[id])
+        await_stamp(sm, id, latest);
     sm->wanting[op->pipe] |= bit_of(id);
     wake_at(agenda, bit_of(id), sm->since[id]);
 }
@@ -85,6 +94,7 @@ ALWAYS_INLINE bool fetch(Sm *sm, Agenda *agenda, unsigned id) {
         __builtin_prefetch(stream->bytes + MIN(stream->read + TRACE_LOOKAHEAD, stream->written));
         warp->block = &sm->plan->code->blocks[head];
         warp->op = &sm->plan->code->ops.items[warp->block->first_op];
+        warp->tally = &sm->plan->tallies[warp->block->first_op];
         await_operands(sm, agenda, warp, id);
         return true;
     }
@@ -107,11 +117,26 @@ static void issue_other(Sm *sm, Warp *warp, unsigned id, uint64_t now) {
     case OP_COPY_ARRIVE: warp->arrival_follows_copies = true; break;
     case OP_EXCHANGE: {
         uint64_t start = use_lsu(sm, PIPE_SHARED, now, sm->plan->access_ticks) / TICKS_PER_CYCLE;
-        put_results(sm, warp, op, stamp_at(start + op->latency, STALL_SHARED_MEMORY));
+        put_results(sm, warp, op, stamp_from(sm, op, start + op->latency, STALL_SHARED_MEMORY));
         break;
     }
     default: issue_access(sm, id, now); break;
     }
+}
+
+ALWAYS_INLINE Stall stall_for_full(Pipe pipe) {
+    return pipe < PIPE_SHARED ? STALL_MATH_PIPE : STALL_MEMORY_QUEUE;
+}
+
+ALWAYS_INLINE void count_issue(Sm *sm, const Warp *warp, unsigned id, uint64_t now) {
+    uint64_t waited = now - sm->since[id];
+    Stall reason = sm->throttled & bit_of(id) ? stall_for_full(warp->op->pipe) : STALL_NOT_SELECTED;
+    sm->throttled &= ~bit_of(id);
+    sm->counters.issued++;
+    sm->counters.stalls[STALL_NOT_SELECTED] += waited;
+    warp->tally->issued++;
+    warp->tally->stalls[reason] += waited;
+    sm->since[id] = now + 1;
 }
 
 ALWAYS_INLINE void issue(Sm *sm, Agenda *agenda, unsigned scheduler, unsigned id, uint64_t now) {
@@ -120,9 +145,7 @@ ALWAYS_INLINE void issue(Sm *sm, Agenda *agenda, unsigned scheduler, unsigned id
     sm->ready &= ~bit_of(id);
     sm->wanting[op->pipe] &= ~bit_of(id);
     sm->greedy = (sm->greedy & ~sm->plan->scheduler_warps[scheduler]) | bit_of(id);
-    sm->counters.issued++;
-    sm->counters.stalls[STALL_NOT_SELECTED] += now - sm->since[id];
-    sm->since[id] = now + 1;
+    count_issue(sm, warp, id, now);
 
     if (op->kind == OP_ARITHMETIC) {
         uint64_t *free_at = &sm->pipe_free_at[scheduler][op->pipe];
@@ -133,7 +156,7 @@ ALWAYS_INLINE void issue(Sm *sm, Agenda *agenda, unsigned scheduler, unsigned id
         sm->past_last_user = -(bit_of(id) << 1);
         if (op->kind == OP_SHARED) {
             uint64_t done = use_shared(sm, op, now, record_sites(warp)[op->site].passes);
-            put_results(sm, warp, op, stamp_at(done, STALL_SHARED_MEMORY));
+            put_results(sm, warp, op, stamp_from(sm, op, done, STALL_SHARED_MEMORY));
         } else {
             issue_other(sm, warp, id, now);
         }
@@ -144,6 +167,7 @@ ALWAYS_INLINE void issue(Sm *sm, Agenda *agenda, unsigned scheduler, unsigned id
         sm->fetching |= bit_of(id);
     } else {
         warp->op = op + 1;
+        warp->tally++;
         await_operands(sm, agenda, warp, id);
     }
 }
@@ -181,9 +205,10 @@ ALWAYS_INLINE unsigned choose_warp(const Sm *sm, uint64_t candidates) {
 ALWAYS_INLINE void throttle(Sm *sm, Agenda *agenda, uint64_t warps, Pipe pipe, uint64_t now,
                             uint64_t opens) {
     uint64_t cycles = count_bits(warps) * (MIN(opens, agenda->start + agenda->length) - now);
-    sm->counters.stalls[pipe < PIPE_SHARED ? STALL_MATH_PIPE : STALL_MEMORY_QUEUE] += cycles;
+    sm->counters.stalls[stall_for_full(pipe)] += cycles;
     sm->counters.stalls[STALL_NOT_SELECTED] -= cycles;
     sm->ready &= ~warps;
+    sm->throttled |= warps;
     wake_at(agenda, warps, opens);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lower/code.h"
+#include "timing/activity.h"
 #include "timing/cache.h"
 #include "timing/request.h"
 #include "trace/trace.h"
@@ -15,28 +16,14 @@ enum {
     MAX_ACCESS_LINES = UINT8_MAX,
 };
 
-#define NEVER (UINT64_C(1) << 59)
-
-// In the order of their metrics.
-typedef enum {
-    STALL_DEPENDENCY,
-    STALL_SHARED_MEMORY,
-    STALL_GLOBAL_MEMORY,
-    STALL_BARRIER,
-    STALL_FENCE,
-    STALL_BRANCH,
-    STALL_SLEEP,
-    STALL_MATH_PIPE,
-    STALL_MEMORY_QUEUE,
-    STALL_NOT_SELECTED,
-    STALL_COUNT
-} Stall;
+#define NEVER (UINT64_C(1) << 41)
 
 // What a scoreboard slot holds: a cycle, and below it what to blame for waiting until then. The
-// largest of several stamps is thus both the wait and its reason.
+// largest of several stamps is thus both the wait and its reason. Between the two is the number,
+// plus one, of the access that is waited for, or else 0.
 typedef uint64_t Stamp;
 
-enum { STAMP_SHIFT = 4 };
+enum { REASON_BITS = 4, CAUSE_BITS = 18, STAMP_SHIFT = REASON_BITS + CAUSE_BITS };
 
 static inline Stamp stamp_at(uint64_t cycle, Stall reason) {
     return cycle << STAMP_SHIFT | reason;
@@ -46,7 +33,8 @@ static inline Stamp stamp_at(uint64_t cycle, Stall reason) {
 #define PENDING (NEVER << STAMP_SHIFT)
 
 typedef struct {
-    const MachineOp *op;       // the next to issue
+    const MachineOp *op;       // the next to issue; between blocks, the last that was
+    OpTally *tally;            // of that operation
     const MachineBlock *block; // NULL before the first
     TraceStream *stream;
     uint32_t site, lines_before; // a cursor in the block's record: lines of the sites before it
@@ -94,6 +82,7 @@ typedef struct {
 typedef struct {
     const Gpu *gpu;
     const Lowered *code;
+    OpTally *tallies;
     uint32_t warps_per_block, blocks_per_sm;
     size_t warp_bytes;
     uint64_t scheduler_warps[MAX_SCHEDULERS];
@@ -124,6 +113,7 @@ typedef struct {
 
     char *warps;
     uint64_t wanting[PIPE_COUNT]; // warps whose next operation needs that pipe
+    uint64_t throttled;           // ready warps whose pipe has been found full
     uint64_t greedy;              // for each scheduler, the warp that it last issued from
     uint64_t past_last_user;      // warps after the last that used the load-store unit
     uint64_t pipe_free_at[MAX_SCHEDULERS][PIPE_SHARED]; // ticks
@@ -183,10 +173,19 @@ static inline uint64_t bit_of(unsigned index) {
     return UINT64_C(1) << index;
 }
 
-static inline void stall_until(Sm *sm, unsigned id, uint64_t cycle, Stall reason) {
-    uint64_t until = MAX(cycle, sm->since[id]);
-    sm->counters.stalls[reason] += until - sm->since[id];
-    sm->since[id] = until;
+// Gives the cycles that the stall lasts.
+static inline uint64_t stall_until(Sm *sm, unsigned id, uint64_t cycle, Stall reason) {
+    uint64_t cycles = MAX(cycle, sm->since[id]) - sm->since[id];
+    sm->counters.stalls[reason] += cycles;
+    warp_at(sm, id)->tally->stalls[reason] += cycles;
+    sm->since[id] += cycles;
+    return cycles;
+}
+
+// The result of an access, which is blamed for any wait.
+static inline Stamp stamp_from(const Sm *sm, const MachineOp *op, uint64_t cycle, Stall reason) {
+    uint64_t cause = (uint64_t)(op - sm->plan->code->ops.items) + 1;
+    return stamp_at(cycle, reason) | (cause >> CAUSE_BITS ? 0 : cause << REASON_BITS);
 }
 
 static inline void put_results(Sm *sm, Warp *warp, const MachineOp *op, Stamp stamp) {

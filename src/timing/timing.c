@@ -16,6 +16,7 @@ static SmPlan plan_sms(const Gpu *gpu, const TimedLaunch *launch) {
     SmPlan plan = {
         .gpu = gpu,
         .code = launch->code,
+        .tallies = launch->tallies,
         .warps_per_block = occupancy->warps_per_block,
         .blocks_per_sm =
             (uint32_t)MIN(occupancy->blocks_per_sm, divide_up(launch->blocks, gpu->sms)),
@@ -40,7 +41,7 @@ static uint32_t quantum_length(const Gpu *gpu) {
 
 // Where each part lies in the workspace. Those before `vacancies` start as zeros.
 typedef struct {
-    size_t slices, channels, vacancies, sm_pointers, sorted, sms, size;
+    size_t slices, channels, vacancies, sm_pointers, sorted, moments, sms, size;
 } Layout;
 
 static Layout lay_out(const SmPlan *plan, size_t sms) {
@@ -49,7 +50,8 @@ static Layout lay_out(const SmPlan *plan, size_t sms) {
     layout.vacancies = layout.channels + plan->gpu->dram_channels * sizeof(Channel);
     layout.sm_pointers = layout.vacancies + sms * plan->blocks_per_sm * sizeof(Vacancy);
     layout.sorted = layout.sm_pointers + sms * sizeof(Sm *);
-    layout.sms = layout.sorted + sms * MAX_REQUESTS * sizeof(Request *);
+    layout.moments = layout.sorted + sms * MAX_REQUESTS * sizeof(Request *);
+    layout.sms = layout.moments + moments_bytes(plan->gpu);
     layout.size = layout.sms + sms * sm_bytes(plan);
     return layout;
 }
@@ -81,6 +83,7 @@ Timing *timing_start(Card *card, const TimedLaunch *launch, Error *error) {
                    .blocks_left = launch->blocks,
                    .ticks_per_block = (uint64_t)(gpu->block_dispatch_cycles * TICKS_PER_CYCLE),
                    .vacancies = part_of(workspace, layout.vacancies)};
+    moments_start(&timing->moments, part_of(workspace, layout.moments));
     memory_start(&timing->memory, card, part_of(workspace, layout.slices),
                  part_of(workspace, layout.channels));
     for (uint32_t i = 0; i < sms; i++)
@@ -129,6 +132,11 @@ static bool has_residents(const Timing *timing) {
     return false;
 }
 
+static void finish(Timing *timing) {
+    timing->phase = has_residents(timing) ? PHASE_STUCK : PHASE_DONE;
+    note_last_moment(timing);
+}
+
 static bool run_quantum(Timing *timing) {
     Agenda *agenda = &timing->agenda;
     for (; timing->running < timing->sm_count; timing->running++) {
@@ -145,6 +153,8 @@ static bool run_quantum(Timing *timing) {
     answer_requests(timing);
     collect_vacancies(timing);
     agenda->start += agenda->length;
+    if (agenda->start >= timing->moments.next_cycle)
+        note_moment(timing);
     return true;
 }
 
@@ -155,7 +165,7 @@ TimingStatus timing_advance(Timing *timing) {
                 return TIMING_STARVED;
             timing->phase = PHASE_RUN;
             if (!open_quantum(timing))
-                timing->phase = has_residents(timing) ? PHASE_STUCK : PHASE_DONE;
+                finish(timing);
         } else {
             if (!run_quantum(timing))
                 return TIMING_STARVED;

@@ -10,6 +10,7 @@
 #include "gpu/occupancy.h"
 #include "lower/lower.h"
 #include "metrics/metrics.h"
+#include "timing/activity.h"
 #include "trace/trace.h"
 
 // What outlasts a launch: the contents of L2. Several Timings may be open on one card.
@@ -23,6 +24,7 @@ typedef struct {
     uint64_t blocks;
     Occupancy occupancy; // at least one block fits
     TraceQueue *traces;
+    OpTally *tallies; // one for each operation of the code; timing only adds to them
 } TimedLaunch;
 
 typedef struct Timing Timing;
@@ -46,6 +48,14 @@ bool timing_is_starved(const Timing *timing);
 // When DONE: puts time_ns, cycles, overhead_cycles, achieved_occupancy, issued_instructions, and
 // every metric from l1_hit_sectors on.
 void timing_report(const Timing *timing, MetricValues *values);
+
+// When DONE: at most MAX_INTERVALS. They cover only the blocks that were timed, and the last holds
+// the kernel's overhead. `launch` is its metrics, after power_report.
+uint32_t timing_interval_count(const Timing *timing);
+Interval timing_interval(const Timing *timing, const MetricValues *launch, uint32_t index);
+double timing_sm_issued(const Timing *timing, uint32_t interval, uint32_t sm);
+// The bytes that a stream would have moved in the time that the channel was busy.
+double timing_channel_bytes(const Timing *timing, uint32_t interval, uint32_t channel);
 
 // How far a launch that is under way has come. online/projection.h explains the last two.
 typedef struct {

@@ -1,6 +1,9 @@
 // Seeded random traces, written without the interpreter and handed over at different paces.
+#include <stdlib.h>
+
 #include "gpu/description.h"
 #include "support/unit.h"
+#include "timing/power.h"
 #include "timing/timing.h"
 
 enum { BLOCKS = 40, WARPS = 3, TURNS = 6, SITES = 5, MAX_LINES = 32 };
@@ -71,6 +74,7 @@ typedef struct {
     PtxModule *module;
     PtxProgram *program;
     Lowered *code;
+    OpTally *tallies;
     Card *card;
     Timing *timing;
 } Bench;
@@ -81,7 +85,9 @@ static Bench open_bench(const Gpu *gpu, TraceQueue *traces, uint64_t blocks) {
     bench.module = ptx_module_open(&(PtxSource){"test", kernel, sizeof kernel - 1}, 1, &error);
     bench.program = ptx_link(bench.module, 0, NULL, &error);
     bench.code = lower_program(bench.program, gpu, 0, &error);
+    bench.tallies = calloc(lowered_op_count(bench.code), sizeof *bench.tallies);
     TimedLaunch launch = {.code = bench.code,
+                          .tallies = bench.tallies,
                           .blocks = blocks,
                           .occupancy = gpu_occupancy(gpu, (BlockDemand){WARPS * WARP_SIZE, 32, 0}),
                           .traces = traces};
@@ -92,10 +98,40 @@ static Bench open_bench(const Gpu *gpu, TraceQueue *traces, uint64_t blocks) {
 static void close_bench(Bench bench, TraceQueue *traces) {
     timing_destroy(bench.timing);
     trace_queue_release(traces);
+    free(bench.tallies);
     card_destroy(bench.card);
     lowered_destroy(bench.code);
     ptx_program_release(bench.program);
     ptx_module_close(bench.module);
+}
+
+static void check_that_parts_add_up(const Gpu *gpu, const Bench *bench, const MetricValues *whole) {
+    double issued = 0, stalls[STALL_COUNT] = {0}, stalled = 0, caused = 0;
+    for (uint32_t op = 0; op < lowered_op_count(bench->code); op++) {
+        issued += (double)bench->tallies[op].issued;
+        caused += (double)bench->tallies[op].caused;
+        for (Stall stall = 0; stall < STALL_COUNT; stall++) {
+            stalls[stall] += (double)bench->tallies[op].stalls[stall];
+            stalled += (double)bench->tallies[op].stalls[stall];
+        }
+    }
+    assert_true(issued == whole->value[METRIC_ISSUED_INSTRUCTIONS]);
+    assert_true(issued + stalled == whole->value[METRIC_WARP_CYCLES]);
+    assert_true(caused == stalls[STALL_GLOBAL_MEMORY] + stalls[STALL_SHARED_MEMORY]);
+    for (Stall stall = 0; stall < STALL_MATH_PIPE; stall++)
+        assert_true(stalls[stall] == whole->value[METRIC_STALL_DEPENDENCY + stall]);
+
+    double cycles = 0, in_intervals = 0, on_sms = 0;
+    assert_in_range(timing_interval_count(bench->timing), 2, MAX_INTERVALS);
+    for (uint32_t i = 0; i < timing_interval_count(bench->timing); i++) {
+        Interval interval = timing_interval(bench->timing, whole, i);
+        cycles += interval.cycles;
+        in_intervals += interval.issued;
+        for (uint32_t sm = 0; sm < gpu->sms; sm++)
+            on_sms += timing_sm_issued(bench->timing, i, sm);
+    }
+    assert_true(cycles == whole->value[METRIC_CYCLES]);
+    assert_true(in_intervals == issued && on_sms == issued);
 }
 
 static MetricValues time_at_pace(const Gpu *gpu, unsigned steps_at_once) {
@@ -111,6 +147,8 @@ static MetricValues time_at_pace(const Gpu *gpu, unsigned steps_at_once) {
     assert_false(write_step(&writer));
     MetricValues values = {0};
     timing_report(bench.timing, &values);
+    power_report(gpu, &values);
+    check_that_parts_add_up(gpu, &bench, &values);
     close_bench(bench, &writer.queue);
     return values;
 }
