@@ -16,7 +16,7 @@ CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
 .NOTPARALLEL:
 
 all: configure
-	@$(COMPILE) $(BUILD) -j $(JOBS) --target warpgauge warpgauge-redirect cuda
+	@$(COMPILE) $(BUILD) -j $(JOBS) --target warpgauge warpgauge-redirect cuda libraries
 
 demo: all
 	@examples/demo.sh $(BUILD) "$${NVCC:-$$(scripts/find-nvcc.sh)}"
