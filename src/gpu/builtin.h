@@ -13,3 +13,6 @@ extern const BuiltinGpu builtin_gpus[];
 
 // Ignores case. NULL when there is none.
 const BuiltinGpu *builtin_gpu_find(const char *name);
+
+// The same, but also finds the architectures in gpus/bases/, which are no whole cards.
+const BuiltinGpu *builtin_base_find(const char *name);

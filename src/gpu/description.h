@@ -8,7 +8,7 @@
 // A built-in name, or the path of an INI file.
 bool gpu_load(Gpu *gpu, const char *name_or_path, Error *error);
 
-// `origin` names the text in messages.
+// `origin` names the text in messages. It may extend only what is built in.
 bool gpu_parse(Gpu *gpu, const char *text, const char *origin, Error *error);
 
 // Applies "key=value". Call gpu_check after the last one.

@@ -17,8 +17,9 @@ enum {
 typedef struct {
     char name[64];     // "a100"
     char product[128]; // "NVIDIA A100-SXM4-80GB"
-#define WHOLE(section, name, least, most, meaning) uint32_t name;
-#define REAL(section, name, least, most, meaning) double name;
+#define WHOLE(section, name, ...) uint32_t name;
+#define REAL(section, name, ...) double name;
+#define WORD(section, name, ...) uint32_t name;
 #include "gpu/keys.def"
 } Gpu;
 

@@ -1,17 +1,31 @@
 #include "gpu/keys.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/decimal.h"
 #include "base/suggest.h"
+#include "gpu/policies.h"
 
-#define KEY(type, section, name, least, most, meaning)                                             \
-    {#section, #name, meaning, type, offsetof(Gpu, name), least, most},
-#define TEXT(name, meaning) KEY(GPU_KEY_TEXT, card, name, 1, sizeof((Gpu *)0)->name - 1, meaning)
-#define WHOLE(...) KEY(GPU_KEY_WHOLE, __VA_ARGS__)
-#define REAL(...) KEY(GPU_KEY_REAL, __VA_ARGS__)
+#define KEY(kind, group, field, ...)                                                               \
+    {.section = #group,                                                                            \
+     .name = #field,                                                                               \
+     .type = (kind),                                                                               \
+     .offset = offsetof(Gpu, field),                                                               \
+     .size = sizeof((Gpu *)0)->field,                                                              \
+     __VA_ARGS__},
+#define RANGE(low, high, ...) .least = (low), .most = (high), .meaning = __VA_ARGS__
+#define QUOTED(word) #word,
+#define DEFAULT(value) .fallback = #value
+#define TEXT(name, meaning)                                                                        \
+    KEY(GPU_KEY_TEXT, card, name, RANGE(1, sizeof((Gpu *)0)->name - 1, meaning))
+#define WHOLE(section, name, ...) KEY(GPU_KEY_WHOLE, section, name, RANGE(__VA_ARGS__))
+#define REAL(section, name, ...) KEY(GPU_KEY_REAL, section, name, RANGE(__VA_ARGS__))
+#define WORD(section, name, WORDS, ...)                                                            \
+    KEY(GPU_KEY_WORD, section, name, .words = (const char *const[]){WORDS(QUOTED) NULL},           \
+        .meaning = __VA_ARGS__)
 
 // clang-format off
 const GpuKey gpu_keys[GPU_KEY_COUNT] = {
@@ -49,6 +63,33 @@ static bool store_text(char *field, const GpuKey *key, const char *value, Error 
     return true;
 }
 
+void gpu_key_list_words(const GpuKey *key, Text *text) {
+    for (const char *const *word = key->words; *word; word++)
+        text_format(text, "%s%s", word == key->words ? "" : word[1] ? ", " : " or ", *word);
+}
+
+// Ignores case, and takes a hyphen for an underscore.
+static bool spells(const char *typed, const char *word) {
+    while (*word && (*typed == '-' ? '_' : tolower((unsigned char)*typed)) == *word)
+        typed++, word++;
+    return !*typed && !*word;
+}
+
+static bool store_word(uint32_t *field, const GpuKey *key, const char *value, Error *error) {
+    for (uint32_t i = 0; key->words[i]; i++) {
+        if (spells(value, key->words[i])) {
+            *field = i;
+            return true;
+        }
+    }
+    Text words = {0};
+    gpu_key_list_words(key, &words);
+    error_set(error, ERROR_INVALID, "%s is '%s', but must be %s", key->name, value,
+              text_string(&words));
+    text_release(&words);
+    return false;
+}
+
 // NVIDIA writes 8.6 in prose and 86 in compiler flags.
 static double capability_times_ten(double typed) {
     if (typed < 1 || typed >= 13)
@@ -61,6 +102,8 @@ bool gpu_key_store(Gpu *gpu, const GpuKey *key, const char *value, Error *error)
     void *field = (char *)gpu + key->offset;
     if (key->type == GPU_KEY_TEXT)
         return store_text(field, key, value, error);
+    if (key->type == GPU_KEY_WORD)
+        return store_word(field, key, value, error);
     double number;
     if (!decimal_parse(value, &number))
         return error_set(error, ERROR_INVALID,
@@ -89,9 +132,11 @@ double gpu_key_number(const Gpu *gpu, const GpuKey *key) {
 }
 
 GpuValue gpu_key_value(const Gpu *gpu, const GpuKey *key) {
+    const void *field = (const char *)gpu + key->offset;
     GpuValue value;
     snprintf(value.text, sizeof value.text, "%s",
-             key->type == GPU_KEY_TEXT ? (const char *)gpu + key->offset
-                                       : decimal_format(gpu_key_number(gpu, key)).text);
+             gpu_key_is_number(key)      ? decimal_format(gpu_key_number(gpu, key)).text
+             : key->type == GPU_KEY_WORD ? key->words[*(const uint32_t *)field]
+                                         : (const char *)field);
     return value;
 }

@@ -4,15 +4,18 @@
 #include <stddef.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "gpu/gpu.h"
 
-typedef enum { GPU_KEY_TEXT, GPU_KEY_WHOLE, GPU_KEY_REAL } GpuKeyType;
+typedef enum { GPU_KEY_TEXT, GPU_KEY_WORD, GPU_KEY_WHOLE, GPU_KEY_REAL } GpuKeyType;
 
 typedef struct {
     const char *section, *name, *meaning;
     GpuKeyType type;
-    size_t offset;
-    double least, most; // for text, of its length
+    size_t offset, size;
+    double least, most;       // for text, of its length
+    const char *const *words; // ended by NULL
+    const char *fallback;     // NULL where a description must give the key
 } GpuKey;
 
 enum {
@@ -20,6 +23,7 @@ enum {
     GPU_KEY_INDEX_product,
 #define WHOLE(section, name, ...) GPU_KEY_INDEX_##name,
 #define REAL(section, name, ...) GPU_KEY_INDEX_##name,
+#define WORD(section, name, ...) GPU_KEY_INDEX_##name,
 #include "gpu/keys.def"
     GPU_KEY_COUNT
 };
@@ -37,5 +41,11 @@ typedef struct {
 
 GpuValue gpu_key_value(const Gpu *gpu, const GpuKey *key);
 
-// For a key that is not text.
+// "a, b or c", for a key that takes a word.
+void gpu_key_list_words(const GpuKey *key, Text *text);
+
+static inline bool gpu_key_is_number(const GpuKey *key) {
+    return key->type == GPU_KEY_WHOLE || key->type == GPU_KEY_REAL;
+}
+
 double gpu_key_number(const Gpu *gpu, const GpuKey *key);

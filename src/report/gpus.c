@@ -10,8 +10,8 @@
 static json_object *json_gpu(const Gpu *gpu, json_object *object) {
     for (const GpuKey *key = gpu_keys; key < gpu_keys + GPU_KEY_COUNT; key++)
         json_put(object, key->name,
-                 key->type == GPU_KEY_TEXT ? json_text(gpu_key_value(gpu, key).text)
-                                           : json_number(gpu_key_number(gpu, key)));
+                 gpu_key_is_number(key) ? json_number(gpu_key_number(gpu, key))
+                                        : json_text(gpu_key_value(gpu, key).text));
     return object;
 }
 

@@ -14,6 +14,13 @@ static uint64_t ticks_of(double cycles) {
     return (uint64_t)MAX(cycles * TICKS_PER_CYCLE + 0.5, 1);
 }
 
+// L2 runs with the SMs, but DRAM has a clock of its own.
+static uint32_t dram_latency(const Gpu *gpu) {
+    double scale = gpu->dram_latency_mhz >= 1 ? gpu->clock_mhz / gpu->dram_latency_mhz : 1;
+    return gpu->l2_latency +
+           (uint32_t)MIN((gpu->dram_latency - gpu->l2_latency) * scale + 0.5, 1e9);
+}
+
 void memory_start(Memory *memory, Card *card, Slice *slices, Channel *channels) {
     const Gpu *gpu = &card->gpu;
     double ghz = gpu->clock_mhz / 1000;
@@ -32,6 +39,7 @@ void memory_start(Memory *memory, Card *card, Slice *slices, Channel *channels) 
         .burst_ticks = ticks_of(MIN(gpu->dram_burst_bytes, LINE_BYTES) / channel_bytes_per_clock),
         .batch_ticks = ticks_of(gpu->dram_write_batch_bytes / channel_bytes_per_clock),
         .turnaround_ticks = ticks_of(gpu->dram_turnaround_ns * ghz),
+        .dram_latency = dram_latency(gpu),
         .host_latency = (uint32_t)MAX(gpu->host_latency_ns * ghz, gpu->l2_latency),
     };
 }
@@ -89,7 +97,7 @@ static void fetch_sectors(Memory *memory, Request *request, CacheLine *line, uin
     }
     unsigned count = count_sectors(missing);
     memory->miss_sectors += count;
-    request->latency = memory->gpu->dram_latency;
+    request->latency = memory->dram_latency;
     uint64_t arrival = read_dram(memory, request->line, now, count) + request->latency;
     request->done = MAX(request->done, arrival);
     line->filling = missing | (is_filling ? line->filling : 0);

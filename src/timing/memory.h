@@ -37,7 +37,7 @@ typedef struct {
     Server to_host, from_host;
     uint64_t slice_ticks, channel_ticks, host_ticks; // for each sector
     uint64_t atomic_ticks, burst_ticks, batch_ticks, turnaround_ticks;
-    uint32_t host_latency;
+    uint32_t dram_latency, host_latency;
 
     uint64_t read_sectors, write_sectors, miss_sectors, evicted_sectors, new_lines;
 } Memory;

@@ -35,10 +35,21 @@ static bool parse_edited(Gpu *gpu, const char *old, const char *replacement) {
 
 static void names_mean_their_products(void **state) {
     (void)state;
-    Gpu a100 = load("A100"), v100 = load("v100"), rtx3090 = load("rtx3090");
-    assert_true(a100.sms == 108 && a100.dram_gib == 80 && a100.compute_capability == 80);
-    assert_true(v100.sms == 80 && v100.dram_gib == 32 && v100.compute_capability == 70);
-    assert_true(rtx3090.sms == 82 && rtx3090.dram_gib == 24 && rtx3090.compute_capability == 86);
+    static const struct {
+        const char *name;
+        uint32_t sms, dram_gib, capability;
+    } cards[] = {
+        {"v100", 80, 32, 70},    {"t4", 40, 16, 75},   {"rtx2080ti", 68, 11, 75},
+        {"A100", 108, 80, 80},   {"a40", 84, 48, 86},  {"a6000", 84, 48, 86},
+        {"rtx3090", 82, 24, 86}, {"l40", 142, 48, 89}, {"rtx4090", 128, 24, 89},
+        {"h100", 132, 80, 90},
+    };
+    for (size_t i = 0; i < COUNT_OF(cards); i++) {
+        Gpu gpu = load(cards[i].name);
+        assert_int_equal(gpu.sms, cards[i].sms);
+        assert_int_equal(gpu.dram_gib, cards[i].dram_gib);
+        assert_int_equal(gpu.compute_capability, cards[i].capability);
+    }
 }
 
 static void every_builtin_survives_being_written(void **state) {
@@ -106,6 +117,49 @@ static void keys_can_be_set_and_are_checked_together(void **state) {
     assert_contains(error.message, "l1_latency (9999) must be less than l2_latency");
 }
 
+static void a_whole_file_of_format_1_keeps_its_meaning(void **state) {
+    (void)state;
+    Gpu gpu = load(FORMAT_1_FILE);
+    assert_true(gpu.sms == 80 && gpu.dram_latency == 426 && gpu.l2_slice_bytes_per_clock == 27.74);
+    assert_true(gpu.dram_latency_mhz == 0);
+}
+
+static void set_turns_a_card_into_its_siblings(void **state) {
+    (void)state;
+    static const char *const siblings[][10] = {
+        {"a40", "sms=84", "clock_mhz=1740", "dram_gbps=696", "dram_gib=48"},
+        {"a6000", "sms=84", "clock_mhz=1800", "dram_gbps=768", "dram_gib=48"},
+        {"a4000", "sms=48", "clock_mhz=1560", "dram_gbps=448", "dram_gib=16", "l2_kib=4096",
+         "l2_slices=32", "dram_channels=16", "dram_bus_bits=256"},
+    };
+    for (size_t i = 0; i < COUNT_OF(siblings); i++) {
+        Gpu gpu = load("rtx3090"), sibling = load(siblings[i][0]);
+        assert_true(gpu_set(&gpu, "tensor_fp32_fmas=512", &error));
+        for (const char *const *change = siblings[i] + 1; *change; change++)
+            assert_true(gpu_set(&gpu, *change, &error));
+        for (const GpuKey *key = &gpu_keys[GPU_KEY_INDEX_product + 1];
+             key < gpu_keys + GPU_KEY_COUNT; key++)
+            if (strcmp(key->section, "power") != 0)
+                assert_string_equal(gpu_key_value(&gpu, key).text,
+                                    gpu_key_value(&sibling, key).text);
+    }
+}
+
+// Tensor cores are the one part of an SM that NVIDIA slows on some products.
+static void cards_of_one_architecture_share_their_sm(void **state) {
+    (void)state;
+    for (const BuiltinGpu *first = builtin_gpus; first->name; first++) {
+        for (const BuiltinGpu *second = first + 1; second->name; second++) {
+            Gpu a = load(first->name), b = load(second->name);
+            if (a.compute_capability != b.compute_capability)
+                continue;
+            for (const GpuKey *key = gpu_keys; key < gpu_keys + GPU_KEY_COUNT; key++)
+                if (strstr("sm pipes l1", key->section) && !strstr(key->name, "_fmas"))
+                    assert_string_equal(gpu_key_value(&a, key).text, gpu_key_value(&b, key).text);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_mean_their_products),
@@ -113,6 +167,9 @@ int main(void) {
         cmocka_unit_test(editors_habits_change_nothing),
         cmocka_unit_test(mistakes_are_named_with_their_line),
         cmocka_unit_test(keys_can_be_set_and_are_checked_together),
+        cmocka_unit_test(a_whole_file_of_format_1_keeps_its_meaning),
+        cmocka_unit_test(set_turns_a_card_into_its_siblings),
+        cmocka_unit_test(cards_of_one_architecture_share_their_sm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -27,8 +27,11 @@ static void a_pointer_chase_returns_each_latency(void **state) {
     assert_exactly(chase(v100, MIB, false), 212);
     assert_exactly(chase(v100, 8 * MIB, false), 426);
 
+    // At half the clock, the time beyond L2 is half as many cycles.
+    assert_exactly(chase(ON("v100", "clock_mhz=690"), 8 * MIB, false), 212 + (426 - 212) / 2.0);
+
     RigOptions odd = ON("a100", "l1_latency=41", "l2_latency=333", "dram_latency=777",
-                        "l2_kib=1500", "clock_mhz=1000");
+                        "l2_kib=1500", "clock_mhz=1000", "dram_latency_mhz=0");
     assert_exactly(chase(odd, 128 * KIB, false), 41);
     assert_exactly(chase(odd, 1200 * KIB, false), 333);
     assert_exactly(chase(odd, 2 * MIB, false), 777);
