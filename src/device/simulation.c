@@ -154,6 +154,20 @@ static void consult_sampler(Simulation *simulation) {
         sampler_learn(&kernel->sampler, &simulation->start, &whole, &simulation->timed);
 }
 
+static void add_power(Simulation *simulation) {
+    const Gpu *gpu = &simulation->kernel->simulator->gpu;
+    const uint64_t *counts = execution_counts(simulation->execution)->of;
+    metric_put(&simulation->timed, METRIC_THREADS_PER_INSTRUCTION,
+               (double)counts[COUNTER_THREAD_INSTRUCTIONS] /
+                   (double)MAX(counts[COUNTER_WARP_INSTRUCTIONS], 1));
+    power_report(gpu, &simulation->timed);
+    if (simulation->timed.value[METRIC_CLOCK_MHZ] < gpu->clock_mhz)
+        channel_notice(NOTICE_REMARK,
+                       "the %.0f W power cap lowered the clock of some launches, as their "
+                       "clock_mhz shows; --set power_cap_w=0 lifts it",
+                       gpu->power_cap_w);
+}
+
 static SimulationStatus finish(Simulation *simulation) {
     give_remarks(simulation);
     if (simulation->phase == PHASE_TIMING)
@@ -161,7 +175,7 @@ static SimulationStatus finish(Simulation *simulation) {
     if (simulation->wish == TIME_IF_UNCERTAIN && simulation->phase != PHASE_COUNTING)
         consult_sampler(simulation);
     if (simulation->timed.present[METRIC_TIME_NS])
-        power_report(&simulation->kernel->simulator->gpu, &simulation->timed);
+        add_power(simulation);
     return SIMULATION_DONE;
 }
 

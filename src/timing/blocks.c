@@ -28,7 +28,7 @@ void start_block(Sm *sm, unsigned place) {
         sm->resident_count ? MIN(sm->active_since, resident->start) : resident->start;
     sm->by_age[sm->resident_count++] = warps_of(sm, place);
     sm->fetching |= warps_of(sm, place);
-    sm->greedy &= ~warps_of(sm, place);
+    sm->last_issued &= ~warps_of(sm, place);
 }
 
 static void finish_block(Sm *sm, unsigned place) {

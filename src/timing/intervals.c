@@ -65,7 +65,6 @@ static void observe(const Timing *timing, uint64_t cycle, Moment *moment, uint64
     for (unsigned pipe = 0; pipe < PIPE_COUNT; pipe++)
         work->pipe_cycles[pipe] = (double)pipe_ticks[pipe] / TICKS_PER_CYCLE /
                                   (pipe < PIPE_SHARED ? gpu->schedulers_per_sm : 1);
-    work->cycles = (double)cycle;
     work->l2_bytes = (double)((memory->read_sectors + memory->write_sectors) * SECTOR_BYTES);
     work->dram_bytes = (double)((memory->miss_sectors + memory->evicted_sectors) * SECTOR_BYTES);
     for (uint32_t i = 0; i < gpu->dram_channels; i++)
@@ -100,8 +99,7 @@ uint32_t timing_interval_count(const Timing *timing) {
 }
 
 static Activity work_between(const Activity *from, const Activity *to) {
-    Activity work = {.cycles = to->cycles - from->cycles,
-                     .sm_cycles = to->sm_cycles - from->sm_cycles,
+    Activity work = {.sm_cycles = to->sm_cycles - from->sm_cycles,
                      .issued = to->issued - from->issued,
                      .l2_bytes = to->l2_bytes - from->l2_bytes,
                      .dram_bytes = to->dram_bytes - from->dram_bytes};
@@ -110,18 +108,27 @@ static Activity work_between(const Activity *from, const Activity *to) {
     return work;
 }
 
+// A launch that the power cap slowed is stretched evenly.
+static double cycle_ns(const Timing *timing, const MetricValues *launch) {
+    const Moments *moments = &timing->moments;
+    if (launch->present[METRIC_TIME_UNCERTAINTY_NS])
+        return 1000 / launch->value[METRIC_CLOCK_MHZ];
+    return launch->value[METRIC_TIME_NS] / (double)moments->moments[moments->count - 1].cycle;
+}
+
 Interval timing_interval(const Timing *timing, const MetricValues *launch, uint32_t index) {
     static const Moment beginning;
     const Moment *to = &timing->moments.moments[index], *from = index ? to - 1 : &beginning;
     Activity work = work_between(&from->work, &to->work);
-    double ns_per_cycle = launch->value[METRIC_TIME_NS] / launch->value[METRIC_CYCLES];
+    double cycles = (double)(to->cycle - from->cycle), ns_per_cycle = cycle_ns(timing, launch);
     return (Interval){.end_ns = (double)to->cycle * ns_per_cycle,
-                      .cycles = work.cycles,
+                      .cycles = cycles,
                       .issued = work.issued,
-                      .warps = MAX(to->warp_cycles - from->warp_cycles, 0) / work.cycles,
+                      .warps = MAX(to->warp_cycles - from->warp_cycles, 0) / cycles,
                       .l2_bytes = work.l2_bytes,
                       .dram_bytes = work.dram_bytes,
-                      .power_w = power_during(timing->plan.gpu, launch, &work)};
+                      .power_w =
+                          power_during(timing->plan.gpu, launch, &work, cycles * ns_per_cycle)};
 }
 
 static double unit_gain(const Timing *timing, uint32_t index, uint32_t unit) {

@@ -7,16 +7,15 @@
 
 // What the whole card did in some stretch of time.
 typedef struct {
-    double cycles;
     double sm_cycles; // in which an SM held a block
     double issued;
     double pipe_cycles[PIPE_COUNT]; // of whole SMs' units
     double l2_bytes, dram_bytes;
 } Activity;
 
-// Gives a timed launch its power, its energy and its clock. Where the power cap lowers the clock,
-// its time grows. The metrics may be projected ones.
+// Gives a timed launch its clock, and its power and energy if the description has the keys. Where
+// the power cap lowers the clock, its time grows. The metrics may be projected ones.
 void power_report(const Gpu *gpu, MetricValues *values);
 
-// The power in a part of the launch that power_report has been given.
-double power_during(const Gpu *gpu, const MetricValues *launch, const Activity *part);
+// The power in a part of a launch that has been through power_report.
+double power_during(const Gpu *gpu, const MetricValues *launch, const Activity *part, double ns);

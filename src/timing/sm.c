@@ -1,5 +1,5 @@
-// The warp schedulers. Each issues one operation a cycle: from the warp that it last chose if that
-// is ready, else from the oldest. Nothing is polled: a warp's next operation is looked at once,
+// The warp schedulers. Each issues one operation a cycle, from the ready warp that its policy
+// chooses. Nothing is polled: a warp's next operation is looked at once,
 // and the warp put in the agenda for the cycle at which its operands are ready.
 #include "timing/sm.h"
 
@@ -144,7 +144,7 @@ ALWAYS_INLINE void issue(Sm *sm, Agenda *agenda, unsigned scheduler, unsigned id
     const MachineOp *op = warp->op;
     sm->ready &= ~bit_of(id);
     sm->wanting[op->pipe] &= ~bit_of(id);
-    sm->greedy = (sm->greedy & ~sm->plan->scheduler_warps[scheduler]) | bit_of(id);
+    sm->last_issued = (sm->last_issued & ~sm->plan->scheduler_warps[scheduler]) | bit_of(id);
     count_issue(sm, warp, id, now);
 
     if (op->kind == OP_ARITHMETIC) {
@@ -191,14 +191,15 @@ ALWAYS_INLINE uint64_t pipe_opens(const Sm *sm, unsigned scheduler, Pipe pipe) {
     return MAX(opens, entry);
 }
 
-ALWAYS_INLINE unsigned choose_warp(const Sm *sm, uint64_t candidates) {
-    uint64_t chosen = candidates & sm->greedy ? candidates & sm->greedy : candidates;
-    if (!(chosen & (chosen - 1)))
-        return lowest_bit(chosen);
-    const uint64_t *block = sm->by_age;
-    while (!(candidates & *block))
-        block++;
-    return lowest_bit(candidates & *block);
+ALWAYS_INLINE unsigned choose_warp(const Sm *sm, unsigned scheduler, uint64_t candidates) {
+    if (!(candidates & (candidates - 1)))
+        return lowest_bit(candidates);
+    const SmPlan *plan = sm->plan;
+    return plan->choose(&(SchedulerView){.ready = candidates,
+                                         .last = sm->last_issued & plan->scheduler_warps[scheduler],
+                                         .blocks = sm->by_age,
+                                         .block_count = sm->resident_count,
+                                         .schedulers = plan->gpu->schedulers_per_sm});
 }
 
 // Sets aside warps until their pipe opens. Their issue will count all of the wait as not selected.
@@ -215,7 +216,7 @@ ALWAYS_INLINE void throttle(Sm *sm, Agenda *agenda, uint64_t warps, Pipe pipe, u
 ALWAYS_INLINE void schedule(Sm *sm, Agenda *agenda, unsigned scheduler, uint64_t now) {
     uint64_t candidates = sm->ready & sm->plan->scheduler_warps[scheduler];
     do {
-        unsigned id = choose_warp(sm, candidates);
+        unsigned id = choose_warp(sm, scheduler, candidates);
         Pipe pipe = warp_at(sm, id)->op->pipe;
         uint64_t opens = pipe_opens(sm, scheduler, pipe);
         if (opens <= now) {

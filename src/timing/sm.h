@@ -6,6 +6,7 @@
 #include "timing/activity.h"
 #include "timing/cache.h"
 #include "timing/request.h"
+#include "timing/scheduler.h"
 #include "trace/trace.h"
 
 enum {
@@ -83,6 +84,7 @@ typedef struct {
     const Gpu *gpu;
     const Lowered *code;
     OpTally *tallies;
+    SchedulerPolicy *choose;
     uint32_t warps_per_block, blocks_per_sm;
     size_t warp_bytes;
     uint64_t scheduler_warps[MAX_SCHEDULERS];
@@ -114,7 +116,7 @@ typedef struct {
     char *warps;
     uint64_t wanting[PIPE_COUNT]; // warps whose next operation needs that pipe
     uint64_t throttled;           // ready warps whose pipe has been found full
-    uint64_t greedy;              // for each scheduler, the warp that it last issued from
+    uint64_t last_issued;         // for each scheduler, the warp that it last issued from
     uint64_t past_last_user;      // warps after the last that used the load-store unit
     uint64_t pipe_free_at[MAX_SCHEDULERS][PIPE_SHARED]; // ticks
     uint64_t since[MAX_WARPS]; // the cycle up to which each warp's time is accounted for

@@ -5,6 +5,10 @@
 
 enum { LEAST_DISPATCH_QUANTUM = 16 };
 
+#define LIST_POLICY(name) schedule_##name,
+static SchedulerPolicy *const scheduler_policies[] = {SCHEDULER_POLICIES(LIST_POLICY)};
+#undef LIST_POLICY
+
 static uint32_t ticks_for(uint64_t work, uint64_t work_per_cycle) {
     return (uint32_t)divide_up(work * TICKS_PER_CYCLE, work_per_cycle);
 }
@@ -17,6 +21,7 @@ static SmPlan plan_sms(const Gpu *gpu, const TimedLaunch *launch) {
         .gpu = gpu,
         .code = launch->code,
         .tallies = launch->tallies,
+        .choose = scheduler_policies[gpu->warp_scheduler],
         .warps_per_block = occupancy->warps_per_block,
         .blocks_per_sm =
             (uint32_t)MIN(occupancy->blocks_per_sm, divide_up(launch->blocks, gpu->sms)),
