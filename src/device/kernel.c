@@ -25,6 +25,11 @@ Simulator *simulator_create(const Gpu *gpu, const RunSettings *settings, Error *
     return NULL;
 }
 
+void simulator_empty_l2(Simulator *simulator) {
+    if (simulator->card)
+        card_empty_l2(simulator->card);
+}
+
 void simulator_destroy(Simulator *simulator) {
     if (!simulator)
         return;

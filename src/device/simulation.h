@@ -13,6 +13,7 @@ typedef struct Simulator Simulator;
 
 Simulator *simulator_create(const Gpu *gpu, const RunSettings *settings, Error *error);
 void simulator_destroy(Simulator *simulator);
+void simulator_empty_l2(Simulator *simulator);
 
 // A kernel, ready to run on one card.
 typedef struct Kernel Kernel;

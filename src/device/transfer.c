@@ -248,6 +248,9 @@ bool fill_run(const Fill *fill, Slot slot, double *end_ns) {
         }
     }
     Device *to = holder(allocation_find(fill->address), slot);
+    // This is how benchmarks flush L2. Smaller fills, and copies, leave it as it was.
+    if (to && to->simulator && row_bytes * fill->height >= (uint64_t)machine.gpu.l2_kib << 10)
+        simulator_empty_l2(to->simulator);
     *end_ns = charge(COPY_FILL, to, to ? NULL : slot.device, row_bytes * fill->height, slot);
     return true;
 }

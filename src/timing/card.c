@@ -1,6 +1,7 @@
 #include "timing/card.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 // Tags and SM state are read all over, so huge pages pay, except for sizes at which they would
@@ -43,6 +44,10 @@ void card_destroy(Card *card) {
     unmap((Workspace){card->l2.sets, cache_bytes(&card->l2)});
     unmap(card->spare);
     free(card);
+}
+
+void card_empty_l2(Card *card) {
+    memset(card->l2.sets, 0, cache_bytes(&card->l2));
 }
 
 Workspace card_borrow(Card *card, size_t size) {

@@ -18,6 +18,7 @@ typedef struct Card Card;
 
 Card *card_create(const Gpu *gpu, Error *error);
 void card_destroy(Card *card);
+void card_empty_l2(Card *card);
 
 typedef struct {
     const Lowered *code;

@@ -40,6 +40,11 @@ static void explain_refusal(const void *caller) {
                        "this build of Warpgauge has no runtime to stand in for %s. Rebuild the "
                        "program with CUDA %d, or see docs/loading.md",
                        name, CUDA_VERSION / 1000);
+    else if (strstr(path, "/cuda/bindings/"))
+        channel_notice(NOTICE_UNSUPPORTED,
+                       "cuda.bindings.runtime cannot run on the simulator: this build holds a "
+                       "stripped copy of NVIDIA's runtime. conda-forge's cuda-bindings works, and "
+                       "so does cuda.bindings.driver of any build");
     else
         channel_notice(NOTICE_UNSUPPORTED,
                        "%s holds a statically linked CUDA runtime that cannot be redirected, "
@@ -49,8 +54,12 @@ static void explain_refusal(const void *caller) {
                        path);
 }
 
+static void remark(const char *message) {
+    channel_notice(NOTICE_REMARK, "%s", message);
+}
+
 CUresult cuGetExportTable(const void **ppExportTable, const CUuuid *pExportTableId) {
-    static const WarpgaugeTable table = {.unsupported = export_unsupported};
+    static const WarpgaugeTable table = {.unsupported = export_unsupported, .remark = remark};
     if (!ppExportTable || !pExportTableId)
         return CUDA_ERROR_INVALID_VALUE;
     if (memcmp(pExportTableId, &WARPGAUGE_TABLE_ID, sizeof *pExportTableId) == 0) {

@@ -8,4 +8,5 @@
 
 typedef struct {
     int (*unsupported)(const char *what); // libcuda's export_unsupported
+    void (*remark)(const char *message);  // python/warpgauge_driver.py calls it by its position
 } WarpgaugeTable;
