@@ -22,7 +22,8 @@ struct Kernel {
     PtxProgram *program;
     Code *code;
     Lowered *lowered;
-    OpTally *tallies; // of the lowered operations; NULL until a launch is timed
+    OpTally *tallies;                // of the lowered operations; NULL until a launch is timed
+    struct Attribution *attribution; // NULL until it is launched
     uint32_t registers;
     RegisterSource register_source;
     uint64_t number;
