@@ -18,6 +18,7 @@ static const char help[] =
     "  --gpu NAME|FILE           the card (default: the one that they were saved on)\n"
     "  --set KEY=VALUE           change a key of its description; may be repeated\n"
     "  --mode timing|count       count is faster, and gives counts but no times\n"
+    "  --cache warm|cold         cold empties L2 before every launch, as Nsight Compute does\n"
     "  --only LAUNCHES           17, 3-7 or kernel:NAME; may be repeated\n"
     "  --with FILE               run the kernels of the same names in this PTX, fatbin or program\n"
     "  --entry NAME              take this kernel of that file, whatever the saved one is called\n"
@@ -224,6 +225,7 @@ static int replay(const Arguments *arguments, const Gpu *gpu, const char *change
     gpu_write(gpu, &description);
     RunSettings settings = {.gpu_description = text_string(&description),
                             .mode = simulating->mode,
+                            .cold_cache = simulating->cache == CACHE_COLD,
                             .threads = 1,
                             .devices = 1,
                             .max_instructions = simulating->max_instructions};

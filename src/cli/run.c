@@ -18,6 +18,7 @@ static const char help[] =
     "  --gpu NAME|FILE           the card; `warpgauge gpus` lists them (default " DEFAULT_GPU ")\n"
     "  --set KEY=VALUE           change a key of its description; may be repeated\n"
     "  --mode timing|count       count is faster, and gives counts but no times\n"
+    "  --cache warm|cold         cold empties L2 before every launch, as Nsight Compute does\n"
     "  --sample                  time launches and blocks only while their time is uncertain\n"
     "  --skip-blocks             do not even execute untimed blocks; the outputs are then invalid\n"
     "  --selection FILE          time only the launches that `select` chose, and project the rest\n"
@@ -123,6 +124,7 @@ static RunSettings settings_for(const char *gpu_description) {
     long processors = MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
     return (RunSettings){.gpu_description = gpu_description,
                          .mode = request.simulating.mode,
+                         .cold_cache = request.simulating.cache == CACHE_COLD,
                          .threads = request.threads ? (uint32_t)request.threads : processors,
                          .devices = (uint32_t)request.devices,
                          .max_instructions = request.simulating.max_instructions,

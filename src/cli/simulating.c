@@ -3,6 +3,7 @@
 #include "gpu/description.h"
 
 static const char *const mode_names[] = {[MODE_TIMING] = "timing", [MODE_COUNT] = "count"};
+static const char *const cache_names[] = {[CACHE_WARM] = "warm", [CACHE_COLD] = "cold"};
 
 bool simulating_take_option(Simulating *request, int option, const char *value, Error *error) {
     switch (option) {
@@ -15,6 +16,9 @@ bool simulating_take_option(Simulating *request, int option, const char *value, 
         return true;
     case OPTION_MODE:
         return parse_choice("--mode", value, mode_names, COUNT_OF(mode_names), &request->mode,
+                            error);
+    case OPTION_CACHE:
+        return parse_choice("--cache", value, cache_names, COUNT_OF(cache_names), &request->cache,
                             error);
     default:
         return parse_whole("--max-instructions", value, 1, UINT64_C(1000000000000000000),
@@ -43,6 +47,7 @@ bool simulating_store(const Simulating *request, Profile *profile, const Gpu *gp
            profile_set_text(profile, FACT_GPU_CHANGES, *changes ? changes : NULL, error) &&
            profile_set_text(profile, FACT_GPU_DESCRIPTION, description, error) &&
            profile_set_text(profile, FACT_MODE, mode_names[request->mode], error) &&
+           profile_set_text(profile, FACT_CACHE, cache_names[request->cache], error) &&
            profile_set_text(profile, FACT_MODEL_VERSION, WARPGAUGE_VERSION, error);
 }
 

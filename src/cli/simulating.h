@@ -9,6 +9,7 @@ enum {
     OPTION_GPU = OPTION_OWN,
     OPTION_SET,
     OPTION_MODE,
+    OPTION_CACHE,
     OPTION_MAX_INSTRUCTIONS,
     OPTION_AFTER_SIMULATING
 };
@@ -18,16 +19,18 @@ enum {
     {"gpu", required_argument, NULL, OPTION_GPU}, \
     {"set", required_argument, NULL, OPTION_SET}, \
     {"mode", required_argument, NULL, OPTION_MODE}, \
+    {"cache", required_argument, NULL, OPTION_CACHE}, \
     {"max-instructions", required_argument, NULL, OPTION_MAX_INSTRUCTIONS}, \
     {"output", required_argument, NULL, 'o'}
 // clang-format on
 
 enum { MOST_CHANGES = 256 };
+enum { CACHE_WARM, CACHE_COLD };
 
 typedef struct {
     const char *gpu, *path;
     const char *changes[MOST_CHANGES];
-    unsigned change_count, mode;
+    unsigned change_count, mode, cache;
     uint64_t max_instructions;
 } Simulating;
 

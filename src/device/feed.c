@@ -23,6 +23,8 @@ bool feed_start(Feed *feed, Kernel *kernel, uint64_t blocks, Occupancy occupancy
     if (projects)
         projection_start(feed->projection, blocks, wave);
     backlog_settle(&simulator->backlog);
+    if (simulator->empties_l2)
+        empty_l2(simulator->card);
     TimedLaunch launch = {.code = kernel->lowered,
                           .blocks = blocks,
                           .occupancy = occupancy,

@@ -14,6 +14,7 @@ Simulator *simulator_create(const Gpu *gpu, const RunSettings *settings, Error *
     simulator->gpu = *gpu;
     simulator->options = (CodeOptions){.portable = settings->portable, .checked = settings->check};
     simulator->skips_blocks = settings->skip_blocks;
+    simulator->empties_l2 = settings->cold_cache;
     if (settings->mode == MODE_COUNT)
         return simulator;
     fenv_t mode = float_mode_enter();

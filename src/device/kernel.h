@@ -11,7 +11,7 @@ struct Simulator {
     Gpu gpu;
     CodeOptions options;
     Card *card; // NULL in count mode
-    bool skips_blocks;
+    bool skips_blocks, empties_l2;
     Backlog backlog;
     uint64_t kernels;   // how many have been built
     uint64_t aftermath; // a hash of what the last launch was

@@ -160,6 +160,22 @@ static void check_imported(Comparison *comparison) {
     }
 }
 
+// Only a timed simulation has an L2 to be warm or cold.
+static void check_caches(Comparison *comparison) {
+    const Summary *before = comparison->before, *after = comparison->after;
+    if (summary_is_imported(before) || summary_is_imported(after) || !before->timed ||
+        !after->timed)
+        return;
+    const char *old_cache = run_fact(&before->info, FACT_CACHE);
+    const char *new_cache = run_fact(&after->info, FACT_CACHE);
+    old_cache = old_cache ? old_cache : "warm";
+    new_cache = new_cache ? new_cache : "warm";
+    if (strcmp(old_cache, new_cache))
+        add_obstacle(comparison, sentence(&comparison->arena,
+                                          "the caches differ (--cache %.20s, then --cache %.20s)",
+                                          old_cache, new_cache));
+}
+
 static void check_conditions(Comparison *comparison) {
     Arena *arena = &comparison->arena;
     const char *before = run_problem(&comparison->before->info);
@@ -176,6 +192,7 @@ static void check_conditions(Comparison *comparison) {
         add_obstacle(comparison, describe_difference(arena, before, after));
     if (facts_differ(comparison, FACT_MODE, &before, &after))
         add_obstacle(comparison, sentence(arena, "the modes differ (%s, then %s)", before, after));
+    check_caches(comparison);
     if (facts_differ(comparison, FACT_MODEL_VERSION, &before, &after))
         add_obstacle(comparison,
                      sentence(arena, "the models differ (Warpgauge %s, then %s)", before, after));

@@ -23,6 +23,7 @@ typedef struct {
     bool allow_stray_loads;
     bool sample;      // time launches and blocks only while they are uncertain
     bool skip_blocks; // leave the blocks that are not timed unexecuted
+    bool cold_cache;  // empty L2 before every launch
     bool portable;    // leave AVX2 unused
     bool account_cpu; // report CPU time through channel_send_cpu_time
 } RunSettings;

@@ -15,6 +15,7 @@ typedef struct Profile Profile;
 #define FACT_GPU_CHANGES "gpu_changes" // what --set changed
 #define FACT_GPU_DESCRIPTION "gpu_description"
 #define FACT_MODE "mode"
+#define FACT_CACHE "cache" // "warm" where a simulated profile lacks it
 #define FACT_SAMPLING "sampling"
 #define FACT_TIME_FROM "time_from"
 #define FACT_MODEL_VERSION "model_version"

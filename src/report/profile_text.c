@@ -1,4 +1,6 @@
 // A profile for people: a table of kernels, what to change, and on request all about some.
+#include <string.h>
+
 #include "base/decimal.h"
 #include "profile/bottleneck.h"
 #include "report/formats.h"
@@ -27,6 +29,9 @@ static void print_heading(FILE *file, const Summary *summary, const ProfileView 
         fputs(" with ", file);
         print_safely(file, changes, "");
     }
+    const char *cache = run_fact(&summary->info, FACT_CACHE);
+    if (cache && !strcmp(cache, "cold"))
+        fputs(", cold L2", file);
     fprintf(file, ": %s", words_plural(summary->launches, "launch", "launches").text);
     if (summary->launches)
         fprintf(file, " of %s", words_plural(summary->kernels.count, "kernel", "kernels").text);

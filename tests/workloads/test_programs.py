@@ -70,6 +70,20 @@ class Workloads(CommandTest):
         self.assertLess(a100, time_on("--gpu", "v100"))
         self.assertLess(2 * a100, time_on("--set", "dram_gbps=333"))
 
+    def test_a_cold_cache_forgets_the_launch_before(self):
+        def second_launch_reads(shown):
+            return shown["launches"][1]["metrics"]["dram_read_bytes"]
+
+        # The second launch sums the 256 partial sums that the first one wrote.
+        self.assertEqual(second_launch_reads(self.simulate("reduce", 65536)), 0)
+        (self.folder / "a.wgp").rename(self.folder / "warm.wgp")
+        cold = self.simulate("reduce", 65536, "--cache", "cold", "--checkpoint", "a.wgc")
+        self.assertEqual((second_launch_reads(cold), cold["run"]["cache"]), (256 * 4, "cold"))
+        verdict = self.warpgauge("compare", "warm.wgp", "a.wgp", status=4).stdout
+        self.assertIn("the caches differ (--cache warm, then --cache cold)", verdict)
+        self.warpgauge("replay", "a.wgc", "--cache", "cold", "-o", "again.wgp")
+        self.assertEqual(second_launch_reads(self.shown("again.wgp")), 256 * 4)
+
     def test_the_demo_finds_the_missing_padding(self):
         self.warpgauge("run", "-o", "old.wgp", PROGRAMS / "transpose_padded")
         table = self.warpgauge("run", "-o", "new.wgp", PROGRAMS / "transpose_unpadded").stderr
