@@ -11,6 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/environment.h"
+
 bool append_installed_path(Text *path, const char *name, Error *error) {
     char self[PATH_MAX];
     if (!realpath("/proc/self/exe", self))
@@ -18,21 +20,6 @@ bool append_installed_path(Text *path, const char *name, Error *error) {
                          strerror(errno));
     text_format(path, "%s/lib/warpgauge/%s", dirname(dirname(self)), name);
     return !path->failed || error_no_memory(error);
-}
-
-// Nothing reads the variable but NVTX, at a program's first call of it.
-static bool offer_nvtx_injection(Error *error) {
-    static const char name[] = "NVTX_INJECTION64_PATH";
-    const char *other = getenv(name);
-    if (other && *other && !strstr(other, "/warpgauge/libcuda.so")) {
-        fprintf(stderr, "warpgauge: %s names another tool, so ranges are not recorded\n", name);
-        return true;
-    }
-    Text path = {0};
-    bool ok = append_installed_path(&path, "libcuda.so.1", error) &&
-              (!setenv(name, path.bytes, true) || error_no_memory(error));
-    text_release(&path);
-    return ok;
 }
 
 // The redirect brings in our other libraries, which lie beside it; see docs/loading.md.
@@ -104,7 +91,7 @@ static bool spawn(Child *child, char **argv, char *audit, const char *variable, 
 bool child_start(Child *child, char **argv, const char *variable, Error *error) {
     *child = (Child){0};
     Text audit = {0};
-    bool ok = make_audit_variable(&audit, error) && offer_nvtx_injection(error) &&
+    bool ok = make_audit_variable(&audit, error) && environment_prepare(error) &&
               spawn(child, argv, audit.bytes, variable, error);
     text_release(&audit);
     // A closed stderr or a size limit must not cost the profile its ending.

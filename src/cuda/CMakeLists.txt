@@ -1,4 +1,6 @@
 add_subdirectory(exports)
 add_subdirectory(driver)
 add_subdirectory(runtime)
+add_subdirectory(nvml)
+add_subdirectory(python)
 add_subdirectory(redirect)

@@ -4,18 +4,24 @@
 #include <string.h>
 
 #include "cuda/redirect/compilers.h"
+#include "cuda/redirect/libraries.h"
 #include "cuda/redirect/runtimes.h"
 
 #define HOOK __attribute__((visibility("default")))
 
+// glibc gives a constructor the program's arguments.
+__attribute__((constructor)) static void on_load(int count, char **arguments, char **environment) {
+    compilers_wrap_program(count, arguments, environment);
+}
+
 HOOK unsigned la_version(unsigned version) {
-    return runtimes_locate() ? MIN(version, LAV_CURRENT) : 0;
+    return libraries_locate() && runtimes_locate() ? MIN(version, LAV_CURRENT) : 0;
 }
 
 // Comes before any search path, DT_RPATH included, and for full paths too.
 HOOK char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag) {
     (void)cookie;
-    const char *ours = flag == LA_SER_ORIG ? runtimes_replacement(basename(name)) : NULL;
+    const char *ours = flag == LA_SER_ORIG ? libraries_replacement(basename(name)) : NULL;
     return (char *)(ours ? ours : name);
 }
 

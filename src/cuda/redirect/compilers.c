@@ -1,7 +1,9 @@
 #include "cuda/redirect/compilers.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/bits.h"
 
@@ -73,4 +75,36 @@ uintptr_t compilers_wrap(const char *name, uintptr_t function) {
             return (uintptr_t)wrappers[i];
     }
     return function;
+}
+
+// Triton carries several, such as ptxas-blackwell.
+static bool is_ptxas(void) {
+    char path[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", path, sizeof path - 1) < 0)
+        return false;
+    return strcmp(basename(path), "ptxas") == 0 || starts_with(basename(path), "ptxas-");
+}
+
+static bool drops_ptx(const char *option) {
+    return strcmp(option, "-suppress-debug-info") == 0 ||
+           strcmp(option, "--suppress-debug-info") == 0;
+}
+
+void compilers_wrap_program(int count, char **arguments, char **environment) {
+    char **changed = count > 0 && is_ptxas() ? calloc((size_t)count + 2, sizeof *changed) : NULL;
+    if (!changed)
+        return;
+    int kept = 0;
+    bool keeps = false;
+    for (int i = 0; i < count; i++) {
+        keeps |= keeps_ptx(arguments[i]) || strcmp(arguments[i], "-g") == 0;
+        if (!drops_ptx(arguments[i]))
+            changed[kept++] = arguments[i];
+    }
+    changed[kept] = keeps ? NULL : "-lineinfo";
+    // If this fails, ptxas runs as it was asked to, and loading its output says that PTX is
+    // missing.
+    if (!keeps || kept < count)
+        execve("/proc/self/exe", changed, environment);
+    free(changed);
 }

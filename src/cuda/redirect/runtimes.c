@@ -1,7 +1,6 @@
 #include "cuda/redirect/runtimes.h"
 
 #include <dlfcn.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +8,7 @@
 #include <unistd.h>
 
 #include "cuda/redirect/entry.h"
+#include "cuda/redirect/libraries.h"
 
 enum { MAX_FUNCTIONS = 1024 };
 enum { CUDA_ERROR_SHARED_OBJECT_INIT_FAILED = 303 };
@@ -47,37 +47,11 @@ static Runtime runtimes[] = {
 #endif
 };
 
-static char *driver_path;
-
-static char *path_beside(const char *file, const char *name) {
-    char *path;
-    int folder_length = (int)(basename(file) - file);
-    return asprintf(&path, "%.*s%s", folder_length, file, name) < 0 ? NULL : path;
-}
-
 bool runtimes_locate(void) {
-    Dl_info self;
-    char file[PATH_MAX];
-    if (!dladdr(runtimes, &self) || !realpath(self.dli_fname, file))
-        return false;
     for (size_t i = 0; i < COUNT_OF(runtimes); i++)
-        if (!(runtimes[i].path = path_beside(file, runtimes[i].soname)))
+        if (!(runtimes[i].path = libraries_path(runtimes[i].soname)))
             return false;
-    driver_path = path_beside(file, "libcuda.so.1");
-    return driver_path != NULL;
-}
-
-// Also with more version numbers after it, as in libcudart.so.13.0.96.
-static bool is_version_of(const char *name, const char *stem) {
-    size_t length = strlen(stem);
-    return strncmp(name, stem, length) == 0 && (name[length] == '\0' || name[length] == '.');
-}
-
-const char *runtimes_replacement(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
-        if (is_version_of(name, runtimes[i].soname))
-            return runtimes[i].path;
-    return is_version_of(name, "libcuda.so") ? driver_path : NULL;
+    return true;
 }
 
 static int report_failure(void) {

@@ -1,0 +1,114 @@
+"""What changes in GPU clients under the launcher. Each change says so when it first matters."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import os
+import statistics
+from collections.abc import Callable, Sequence
+from types import ModuleType
+from typing import Any
+
+from warpgauge_driver import compute_capability, remark, stopwatch
+
+# A simulated card has no noise to average away, and a millisecond of it takes seconds.
+REPETITIONS = 2
+SHORTENED = f"one warm-up and {REPETITIONS} repetitions, since simulated times repeat"
+FIRST_WITH_WGMMA = 90
+STEERED = (
+    "Triton compiles for sm_89 here, with mma.sync in place of wgmma and TMA, which are not "
+    "simulated; on the real card its matrix kernels are faster"
+)
+SUMMARIES: dict[str, Callable[[list[float]], object]] = {
+    "min": min,
+    "max": max,
+    "mean": statistics.mean,
+    "median": statistics.median,
+    "all": list,
+}
+
+
+def quantile(times: Sequence[float], share: float) -> float:
+    if not 0 <= share <= 1:
+        raise ValueError("Quantiles must be in the range [0, 1]")
+    ordered = sorted(times)
+    index, weight = divmod(share * (len(ordered) - 1), 1)
+    below, above = ordered[int(index)], ordered[min(int(index) + 1, len(ordered) - 1)]
+    return below + weight * (above - below)
+
+
+def summarize(times: list[float], quantiles: Sequence[float] | None, mode: str) -> object:
+    if quantiles is None:
+        return SUMMARIES[mode](times)
+    values = [quantile(times, share) for share in quantiles]
+    return values[0] if len(values) == 1 else values
+
+
+def shortened(original: Callable[..., object], *, cold: bool) -> Callable[..., object]:
+    @functools.wraps(original)
+    def benchmark(*arguments: object, **keywords: object) -> object:
+        from triton.runtime import driver  # type: ignore[import-not-found, unused-ignore]
+
+        bound = inspect.signature(original).bind(*arguments, **keywords)
+        bound.apply_defaults()
+        given = bound.arguments
+        if given["return_mode"] not in SUMMARIES:
+            raise ValueError(f"return_mode must be one of {', '.join(SUMMARIES)}")
+        remark(f"triton.testing.{original.__name__}, which autotuning calls, uses {SHORTENED}")
+        given["fn"]()
+        times = []
+        stream = driver.active.get_current_stream(driver.active.get_current_device())
+        with stopwatch(stream, cold=cold) as measure:
+            for _ in range(REPETITIONS):
+                for tensor in given["grad_to_none"] or ():
+                    tensor.grad = None
+                times.append(measure(given["fn"]))
+        return summarize(times, given.get("quantiles"), given["return_mode"])
+
+    return benchmark
+
+
+def shorten_triton_benchmarks(testing: ModuleType) -> None:
+    # A graph only hides the host's time, which the simulated clock never counts.
+    for name, cold in (("do_bench", True), ("do_bench_cudagraph", False)):
+        if hasattr(testing, name):
+            setattr(testing, name, shortened(getattr(testing, name), cold=cold))
+
+
+def shorten_cupy_benchmark(timing: Any) -> None:
+    """Only its defaults, which ask for 10,000 repetitions."""
+    original = timing.benchmark
+
+    @functools.wraps(original)
+    def benchmark(*arguments: object, **keywords: object) -> object:
+        bound = inspect.signature(original).bind(*arguments, **keywords)
+        if "n_repeat" not in bound.arguments:
+            remark(f"without n_repeat, cupyx.profiler.benchmark uses {SHORTENED}")
+            keywords = {"n_repeat": REPETITIONS, "n_warmup": 1, **keywords}
+        return original(*arguments, **keywords)
+
+    timing.benchmark = benchmark
+
+
+def needs_steering(capability: int) -> bool:
+    return capability >= FIRST_WITH_WGMMA and not os.environ.get("TRITON_OVERRIDE_ARCH")
+
+
+def steer_triton(compiler: ModuleType) -> None:
+    original = compiler.CUDABackend.parse_options
+
+    @functools.wraps(original)
+    def parse_options(backend: Any, options: dict[str, object]) -> object:
+        if needs_steering(backend.target.arch):
+            remark(STEERED)
+            options = {**options, "arch": "sm89"}
+        return original(backend, options)
+
+    compiler.CUDABackend.parse_options = parse_options
+
+
+def label_inductor_kernels(_: ModuleType) -> None:
+    """With a warm cache, Inductor launches Triton's kernels and never calls its compiler."""
+    if needs_steering(compute_capability()):
+        remark(STEERED)
