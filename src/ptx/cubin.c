@@ -131,7 +131,8 @@ bool cubin_read_kernels(const Cubin *cubin, Arena *arena, CubinKernels *kernels,
     size_t section = 0;
     if (!next_section(cubin, ".nv.info", true, &section, &header, &info))
         return true;
-    if (!read_section(cubin, header.sh_link, &header, &symbols) || header.sh_type != SHT_SYMTAB ||
+    section = 0; // by name: with -lineinfo, CUDA 12.0 links .nv.info to the wrong section
+    if (!next_section(cubin, ".symtab", true, &section, &header, &symbols) ||
         !read_section(cubin, header.sh_link, &header, &strings))
         return damaged(error, "it has no symbols");
     size_t count = symbols.size / sizeof(Elf64_Sym);
