@@ -39,8 +39,9 @@ CUresult cuDeviceGetName(char *name, int length, CUdevice ordinal) {
 CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice ordinal) {
     ENTER_DEVICE(device, ordinal);
     REQUIRE(uuid);
-    *uuid = (CUuuid){"warpgauge-gpu"};
-    uuid->bytes[sizeof uuid->bytes - 1] = (char)ordinal;
+    // No byte is zero, since CuPy reads them as a string.
+    *uuid = (CUuuid){"warpgauge-gpu-0"};
+    uuid->bytes[sizeof uuid->bytes - 1] = (char)('0' + ordinal);
     return CUDA_SUCCESS;
 }
 

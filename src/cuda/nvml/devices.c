@@ -43,11 +43,12 @@ NVML_FUNCTION(nvmlDeviceGetName, NvmlDevice device, char *name, unsigned size) {
     return nvml_give_text(nvml_gpu.product, name, size);
 }
 
-// The bytes of "warpgauge-gpu", and the index.
+// The bytes of "warpgauge-gpu-00", with the index added to the last.
 NVML_FUNCTION(nvmlDeviceGetUUID, NvmlDevice device, char *uuid, unsigned size) {
     NVML_TRY(nvml_check(device, uuid));
     char text[UUID_BYTES];
-    snprintf(text, sizeof text, "GPU-77617270-6761-7567-652d-6770750000%02x", (unsigned)device - 1);
+    snprintf(text, sizeof text, "GPU-77617270-6761-7567-652d-6770752d30%02x",
+             (uint8_t)('0' + device - 1));
     return nvml_give_text(text, uuid, size);
 }
 

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 FOLDER = __file__.rpartition("/")[0]
 # The function of warpgauge_clients that adapts each module.
 ADAPTERS = {
+    "cuda.bindings._bindings.cyruntime": "redirect_runtime",
+    "cuda.bindings._internal.runtime": "redirect_runtime",
+    "cupyx._runtime": "skip_cusparse_version",
     "cupyx.profiler._time": "shorten_cupy_benchmark",
     "torch._inductor.runtime.triton_heuristics": "label_inductor_kernels",
     "triton.backends.nvidia.compiler": "steer_triton",

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import importlib
 import inspect
 import os
 import statistics
@@ -10,7 +12,7 @@ from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any
 
-from warpgauge_driver import compute_capability, remark, stopwatch
+from warpgauge_driver import compute_capability, remark, runtime_function, set_capsule, stopwatch
 
 # A simulated card has no noise to average away, and a millisecond of it takes seconds.
 REPETITIONS = 2
@@ -48,8 +50,7 @@ def summarize(times: list[float], quantiles: Sequence[float] | None, mode: str) 
 def shortened(original: Callable[..., object], *, cold: bool) -> Callable[..., object]:
     @functools.wraps(original)
     def benchmark(*arguments: object, **keywords: object) -> object:
-        from triton.runtime import driver  # type: ignore[import-not-found, unused-ignore]
-
+        driver = importlib.import_module("triton.runtime").driver
         bound = inspect.signature(original).bind(*arguments, **keywords)
         bound.apply_defaults()
         given = bound.arguments
@@ -112,3 +113,32 @@ def label_inductor_kernels(_: ModuleType) -> None:
     """With a warm cache, Inductor launches Triton's kernels and never calls its compiler."""
     if needs_steering(compute_capability()):
         remark(STEERED)
+
+
+def redirect_runtime(bindings: ModuleType) -> None:
+    """cuda.bindings holds NVIDIA's runtime stripped, so the redirect cannot patch it. But the rest
+    of the package reaches each function through a capsule, named for it, that this module exports.
+    """
+    major = int(importlib.import_module("cuda.bindings._version").__version__.partition(".")[0])
+    per_thread = os.environ.get("CUDA_PYTHON_CUDA_PER_THREAD_DEFAULT_STREAM", "0") not in ("", "0")
+    # Where we have no such runtime, NVIDIA's stays, and its first call is refused by name.
+    with contextlib.suppress(OSError):
+        for name, capsule in bindings.__pyx_capi__.items():
+            if address := runtime_function(name.lstrip("_"), major, per_thread=per_thread):
+                set_capsule(capsule, address)
+
+
+def skip_cusparse_version(report: Any) -> None:
+    """CuPy's show_config, which Kernel Tuner calls, starts cuSPARSE only to print its version.
+    That refusal would mark the run as incomplete."""
+    original = report._RuntimeInfo.__init__
+
+    @functools.wraps(original)
+    def gather(*arguments: object, **keywords: object) -> None:
+        from unittest import mock
+
+        refusal = NotImplementedError("cuSPARSE is not supported")
+        with mock.patch("cupy.cuda.device.get_cusparse_handle", side_effect=refusal):
+            original(*arguments, **keywords)
+
+    report._RuntimeInfo.__init__ = gather

@@ -12,6 +12,12 @@ from pathlib import Path
 TABLE_ID = b"warpgauge-table1"  # exports/export_table.h
 REMARK_POSITION = 1
 ATTRIBUTE_L2_BYTES = 38
+RENAMED_IN_12 = {
+    "cudaGetDeviceProperties",
+    "cudaSignalExternalSemaphoresAsync",
+    "cudaStreamGetCaptureInfo",
+    "cudaWaitExternalSemaphoresAsync",
+}
 
 
 @functools.lru_cache(maxsize=None)
@@ -70,3 +76,19 @@ def stopwatch(stream: int, *, cold: bool) -> Iterator[Callable[[Callable[[], obj
             call("cuMemAlloc_v2", byref(buffer), flushed)
             resources.callback(driver.cuMemFree_v2, buffer)
         yield measure
+
+
+def runtime_function(name: str, major: int, *, per_thread: bool) -> int | None:
+    """The address in our runtime that this name has in a C program; None where we have none."""
+    runtime = library(f"libcudart.so.{major}")
+    if major == 12 and name in RENAMED_IN_12:
+        name += "_v2"
+    for suffix in ("_ptsz", "_ptds", "") if per_thread else ("",):
+        if hasattr(runtime, name + suffix):
+            return ctypes.cast(getattr(runtime, name + suffix), c_void_p).value
+    return None
+
+
+def set_capsule(capsule: object, address: int) -> None:
+    prototype = ctypes.PYFUNCTYPE(c_int, ctypes.py_object, c_void_p)
+    prototype(("PyCapsule_SetPointer", ctypes.pythonapi))(capsule, address)
