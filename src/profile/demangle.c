@@ -59,6 +59,14 @@ static const char *brief_of(Arena *arena, const char *full) {
     return arena_string(arena, start, (size_t)(end - start));
 }
 
+// Numba puts a hash of its options into such tags. NULL stays NULL.
+static const char *without_abi_tags(Arena *arena, const char *name) {
+    char *copy = name && strstr(name, "[abi:") ? arena_string(arena, name, strlen(name)) : NULL;
+    for (char *tag = copy, *end; tag && (tag = strstr(tag, "[abi:")) && (end = strchr(tag, ']'));)
+        memmove(tag, end + 1, strlen(end + 1) + 1);
+    return copy ? copy : name;
+}
+
 static const char *base_of(Arena *arena, const char *brief) {
     const char *end = before_group(brief, brief + strlen(brief), "<>"), *start = end;
     while (start > brief && start[-1] != ':')
@@ -79,6 +87,7 @@ KernelName demangle(Arena *arena, const char *mangled) {
                            ? arena_string(arena, output.text, output.length)
                            : result.full;
     }
+    result.brief = without_abi_tags(arena, result.brief);
     result.base = base_of(arena, result.brief);
     return result;
 }

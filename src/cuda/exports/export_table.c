@@ -42,9 +42,10 @@ static void explain_refusal(const void *caller) {
                        name, CUDA_VERSION / 1000);
     else if (strstr(path, "/cuda/bindings/"))
         channel_notice(NOTICE_UNSUPPORTED,
-                       "cuda.bindings.runtime cannot run on the simulator: this build holds a "
-                       "stripped copy of NVIDIA's runtime. conda-forge's cuda-bindings works, and "
-                       "so does cuda.bindings.driver of any build");
+                       "a call of cuda.bindings.runtime cannot be redirected: the function is "
+                       "newer than CUDA %d.%d, or Python was told to ignore PYTHONPATH. "
+                       "cuda.bindings.driver works in any case",
+                       CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10);
     else
         channel_notice(NOTICE_UNSUPPORTED,
                        "%s holds a statically linked CUDA runtime that cannot be redirected, "
