@@ -23,6 +23,12 @@ static bool store(Recording *recording, MessageKind kind, const Message *message
         return profile_add_notice(profile, message->notice.kind, message->notice.text, error);
     if (kind == MESSAGE_FACT)
         return store_fact(profile, message->fact.key, message->fact.value, error);
+    if (kind == MESSAGE_ROWS)
+        return profile_add_rows(profile, message->rows.kernel, message->rows.items,
+                                message->rows.count, error);
+    if (kind == MESSAGE_ACTIVITY)
+        return profile_offer_activity(profile, message->activity.kernel, &message->activity.series,
+                                      error);
     if (kind == MESSAGE_REGION) {
         Sample region = sample_of_region(&message->region);
         return profile_add_sample(profile, &region, error);
@@ -167,7 +173,8 @@ static bool project_untimed(Recording *recording, Error *error) {
 static bool store_ending(Recording *recording, Error *error) {
     Profile *profile = recording->profile;
     const char *problem = *recording->problem ? recording->problem : NULL;
-    return profile_set_text(profile, FACT_STATUS, problem ? STATUS_INCOMPLETE : STATUS_COMPLETE,
+    return profile_store_detail(profile, error) &&
+           profile_set_text(profile, FACT_STATUS, problem ? STATUS_INCOMPLETE : STATUS_COMPLETE,
                             error) &&
            profile_set_text(profile, FACT_REASON, problem, error) &&
            profile_set_number(profile, "exit_status", child_exit_status(&recording->child),

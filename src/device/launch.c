@@ -156,6 +156,7 @@ static void finish(Work *work) {
     if (work->is_before_timing)
         metric_put(&record.metrics, METRIC_UNTIMED_LAUNCHES, 1);
     channel_send_launch(&record);
+    simulation_send_detail(work->simulation, &record);
     bool is_timed = record.metrics.present[METRIC_TIME_NS];
     ranges_add_launch(&work->ranges, &record, machine.settings.mode == MODE_TIMING && !is_timed);
     launch_release(work);

@@ -2,6 +2,7 @@
 // may not need timing, as far as it can before that is decided.
 #include <stdlib.h>
 
+#include "device/attribution.h"
 #include "device/float_mode.h"
 #include "device/module.h"
 #include "device/simulation_state.h"
@@ -24,6 +25,10 @@ static bool start(Simulation *simulation, const Launch *launch, Error *error) {
     Kernel *kernel = simulation->kernel;
     Simulator *simulator = kernel->simulator;
     simulation->log = backlog_borrow(&simulator->backlog);
+    if (!kernel->attribution)
+        kernel->attribution = attribution_create(kernel);
+    if (!kernel->attribution)
+        return error_no_memory(error);
     simulation->execution =
         execution_start(kernel->code, launch, &simulator->gpu, simulation->occupancy,
                         simulator->card ? &simulation->log : NULL, error);

@@ -67,3 +67,9 @@ const Fault *simulation_fault(const Simulation *simulation);
 // When DONE: fills all of the record but device and stream, and returns the kernel's duration in
 // nanoseconds. In count mode that is a rough estimate, never zero, and is not in the record.
 double simulation_report(const Simulation *simulation, LaunchRecord *record);
+
+// After the launch's record has been sent: adds it to its kernel's detail by line and interval.
+void simulation_send_detail(const Simulation *simulation, const LaunchRecord *record);
+
+// Detail is sent in batches. This sends the rest, for a process that ends with kernels alive.
+void kernels_send_detail(void);

@@ -1,6 +1,8 @@
 // A finished launch, as a record.
 #include <math.h>
 
+#include "device/activity.h"
+#include "device/attribution.h"
 #include "device/float_mode.h"
 #include "device/simulation_state.h"
 
@@ -39,6 +41,20 @@ static void report_counts(const Simulation *simulation, LaunchRecord *record) {
         if (where.file)
             record->hotspots[record->hotspot_count++] =
                 (Hotspot){metrics[counter], {where.file, where.line}};
+    }
+}
+
+static void report_operations(const Simulation *simulation, LaunchRecord *record) {
+    const Kernel *kernel = simulation->kernel;
+    const BlockTally *blocks = execution_tallies(simulation->execution)->blocks;
+    Operations sum = {0};
+    for (uint32_t b = 0; b < kernel->program->blocks.count; b++)
+        for (unsigned kind = 0; blocks[b].threads && kind < OPERATION_KINDS; kind++)
+            sum.of[kind] += (double)blocks[b].threads * kernel->attribution->operations[b].of[kind];
+    for (unsigned kind = 0; kind < OPERATION_KINDS; kind++) {
+        Metric metric = METRIC_FP16_OPERATIONS + kind;
+        metric_put(&record->metrics, metric, rint(sum.of[kind] / simulation->executed_share));
+        record->projected[metric] = simulation->executed_share < 1;
     }
 }
 
@@ -90,9 +106,36 @@ double simulation_report(const Simulation *simulation, LaunchRecord *record) {
     record->read_clock = kernel->program->reads_clock;
     report_shape(simulation, &record->metrics);
     report_counts(simulation, record);
+    report_operations(simulation, record);
     report_timing(simulation, record);
     volatile double duration_ns = // computed before the mode changes back
         timed->present[METRIC_TIME_NS] ? timed->value[METRIC_TIME_NS] : estimate_ns(simulation);
     float_mode_leave(&mode);
     return duration_ns;
+}
+
+// Only the longest launch's activity is kept, so it is sent when there is clearly a longer one.
+static void offer_activity(const Simulation *simulation, const LaunchRecord *record) {
+    const Kernel *kernel = simulation->kernel;
+    double time_ns = record->metrics.value[METRIC_TIME_NS];
+    if (time_ns <= 1.05 * kernel->attribution->longest_ns)
+        return;
+    kernel->attribution->longest_ns = time_ns;
+    activity_send(simulation->feed.timing, &kernel->simulator->gpu, record);
+}
+
+void simulation_send_detail(const Simulation *simulation, const LaunchRecord *record) {
+    if (record->metrics.present[METRIC_UNTIMED_LAUNCHES])
+        return;
+    fenv_t mode = float_mode_enter();
+    double timing_weight = 1;
+    if (simulation->phase == PHASE_TIMING) {
+        offer_activity(simulation, record);
+        if (record->projected[METRIC_ISSUED_INSTRUCTIONS])
+            timing_weight = record->metrics.value[METRIC_ISSUED_INSTRUCTIONS] /
+                            timing_progress(simulation->feed.timing).issued;
+    }
+    attribution_add(simulation->kernel->attribution, simulation->execution,
+                    1 / simulation->executed_share, timing_weight);
+    float_mode_leave(&mode);
 }

@@ -209,13 +209,14 @@ bool access_resolve(Runner *run, const Op *op, Access *access) {
     access->host_visible = false;
     if (!check_alignment(run, op, access))
         return false;
-    uint64_t *requests = &run->counts.of[COUNTER_GLOBAL_LOAD_REQUESTS + access->kind];
-    uint64_t requests_before = *requests;
+    Counter requests = COUNTER_GLOBAL_LOAD_REQUESTS + access->kind;
+    uint64_t most_requests = run->counts.of[requests] + 1;
     for (LaneMask left = access->lanes; left;)
         if (!resolve_some(run, op, access, &left))
             return false;
     // Lanes that point into several allocations still make one request.
-    *requests = MIN(*requests, requests_before + 1);
+    if (run->counts.of[requests] > most_requests)
+        count_at(run, op->site, requests, most_requests - run->counts.of[requests]);
     return true;
 }
 

@@ -25,7 +25,7 @@ typedef struct {
     LaneMask inversion;
     uint32_t target, next;
     uint32_t loop_end; // the last block with a back edge to this one
-    uint32_t end_site;
+    uint32_t first_site, sites_end, end_site;
     bool gathers; // it starts with a collective, or needs the whole warp
     bool aligned; // the latter
 

@@ -241,6 +241,7 @@ static void decode_block(Decoder *decoder, uint32_t index) {
     decoder->ops.count = 0;
     block->condition = always(decoder);
     block->target = block->next = source->next;
+    block->first_site = code->sites.count;
 
     uint32_t collective_ops = 0;
     find_last_uses(decoder, source);
@@ -254,6 +255,7 @@ static void decode_block(Decoder *decoder, uint32_t index) {
     Op *ops = ARENA_NEW(&code->arena, Op, decoder->ops.count + 1);
     for (uint32_t i = 0; i < decoder->ops.count; i++)
         ops[i] = decoder->ops.items[i];
+    block->sites_end = code->sites.count;
     block->ops = ops;
     block->ops_end = ops + decoder->ops.count;
     block->after_collective = ops + collective_ops;

@@ -19,6 +19,10 @@ typedef struct {
 Code *code_build(const PtxProgram *program, CodeOptions options, Error *error);
 void code_destroy(Code *code);
 
+// Sites are in the order of the program's blocks and instructions.
+uint32_t code_site_count(const Code *code);
+const PtxInstruction *code_site_instruction(const Code *code, uint32_t site);
+
 typedef struct Execution Execution;
 
 typedef enum {
@@ -51,6 +55,7 @@ const Fault *execution_fault(const Execution *execution);
 // The first load that Launch.allows_stray_loads let pass; FAULT_NONE without one.
 const Fault *execution_stray_load(const Execution *execution);
 const Counts *execution_counts(const Execution *execution);
+const Tallies *execution_tallies(const Execution *execution);
 uint64_t execution_blocks_done(const Execution *execution);
 // Grows whenever a thread does anything but repeat a spin.
 uint64_t execution_progress(const Execution *execution);

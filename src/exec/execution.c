@@ -56,6 +56,8 @@ static bool prepare(Execution *execution, Error *error) {
     describe_grid(execution, code->program);
     run->pool = (uint8_t *)allocate_aligned(arena, code->pool_bytes) + code->pool_bytes;
     run->sites = ARENA_NEW(arena, Site, code->sites.count);
+    run->tallies = (Tallies){ARENA_NEW(arena, BlockTally, code->program->blocks.count),
+                             ARENA_NEW(arena, SiteTally, code->sites.count)};
     run->old_frame = allocate_aligned(arena, code->frame_bytes);
     fill_pool(run, execution->grid.launch.parameters);
 
@@ -102,6 +104,8 @@ void execution_destroy(Execution *execution) {
         return;
     destroy_blocks(&execution->run, execution->resident);
     destroy_blocks(&execution->run, execution->spare);
+    free(execution->run.trial_tallies.blocks);
+    free(execution->run.trial_tallies.sites);
     text_release(&execution->run.late_events);
     trace_log_release(&execution->own_log);
     arena_release(&execution->arena);
@@ -118,6 +122,10 @@ const Fault *execution_stray_load(const Execution *execution) {
 
 const Counts *execution_counts(const Execution *execution) {
     return &execution->run.counts;
+}
+
+const Tallies *execution_tallies(const Execution *execution) {
+    return &execution->run.tallies;
 }
 
 uint64_t execution_blocks_done(const Execution *execution) {

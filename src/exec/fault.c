@@ -3,22 +3,13 @@
 
 #include "exec/warp.h"
 
-static const PtxSource *source_holding(const PtxProgram *program, const char *text) {
-    for (uint32_t i = 1; i < program->functions.count; i++) {
-        const PtxSource *source = program->functions.items[i].source;
-        if ((uintptr_t)text - (uintptr_t)source->text < source->length)
-            return source;
-    }
-    return program->functions.items[0].source;
-}
-
 void describe_location(const Runner *run, const Step *step, Text *out) {
     const PtxInstruction *instruction = step->instruction;
     if (instruction->location.file) {
         text_format(out, "%s:%u", instruction->location.file, instruction->location.line);
         return;
     }
-    const PtxSource *source = source_holding(run->code->program, instruction->text);
+    const PtxSource *source = ptx_source_holding(run->code->program, instruction->text);
     text_format(out, "line %u of the PTX (build with -lineinfo for the source line)",
                 ptx_line_number(source, instruction->text));
 }

@@ -22,7 +22,8 @@ PtxLocation find_hotspot(const Runner *run, Counter counter) {
         return best.where;
     size_t count = 0;
     for (uint32_t i = 0; i < code->sites.count; i++) {
-        Share share = {code->sites.items[i]->instruction->location, run->sites[i].counts[counter]};
+        Share share = {code->sites.items[i]->instruction->location,
+                       run->tallies.sites[i].of[counter]};
         if (share.count && share.where.file)
             shares[count++] = share;
     }

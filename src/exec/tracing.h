@@ -34,9 +34,13 @@ ALWAYS_INLINE void add_passes(Runner *run, const Op *op, uint32_t passes) {
 ALWAYS_INLINE void count_global(Runner *run, const Op *op, AccessKind kind, uint32_t sectors,
                                 uint32_t bytes) {
     count_at(run, op->site, COUNTER_GLOBAL_LOAD_SECTORS + kind, sectors);
-    run->counts.of[COUNTER_GLOBAL_LOAD_REQUESTS + kind]++;
-    if (kind != ACCESS_ATOMIC)
-        run->counts.of[COUNTER_GLOBAL_LOAD_BYTES + kind] += bytes;
+    count_at(run, op->site, COUNTER_GLOBAL_LOAD_REQUESTS + kind, 1);
+    if (kind == ACCESS_ATOMIC)
+        return;
+    run->counts.of[COUNTER_GLOBAL_LOAD_BYTES + kind] += bytes;
+    uint32_t fewest = (bytes + SECTOR_BYTES - 1) / SECTOR_BYTES;
+    if (sectors > fewest)
+        run->tallies.sites[op->site].of[TALLY_WASTED_SECTORS] += sectors - fewest;
 }
 
 ALWAYS_INLINE TraceLine line_at(const View *view, uint64_t priced) {

@@ -5,6 +5,7 @@
 #include "exec/events.h"
 #include "exec/lanes.h"
 #include "exec/specials.h"
+#include "exec/tallies.h"
 
 enum {
     FLUSH_BYTES = 16 << 10,
@@ -75,6 +76,8 @@ ALWAYS_INLINE bool run_block(Runner *run, const CodeBlock *block, uint32_t index
     run->counts.of[COUNTER_WARP_INSTRUCTIONS] += block->instructions;
     run->counts.by_code[index % CODE_BINS] += block->instructions;
     run->counts.of[COUNTER_THREAD_INSTRUCTIONS] += block->instructions * threads;
+    run->tallies.blocks[index].visits++;
+    run->tallies.blocks[index].threads += threads;
     run->warp->clock += (uint64_t)block->instructions * CYCLES_PER_INSTRUCTION;
     run->budget -= (int32_t)block->instructions + 1;
 
@@ -207,13 +210,16 @@ static TurnResult retry_spin(Runner *run, Warp *warp) {
     memcpy(run->old_frame, warp->frame, run->code->frame_bytes);
     groups_wake(warp, GROUP_YIELDED);
     run->read_clock = run->long_turn = false;
-    if (!run_groups(run))
+    if (!tallies_begin_trial(run))
         return TURN_FAULTED;
-    if (run->wrote || run->long_turn || groups != hash_groups(warp))
-        return TURN_MOVED;
-    bool is_idle = !run->read_clock && !memcmp(run->old_frame, warp->frame, run->code->frame_bytes);
-    if (!is_idle && !run->awaits_host)
-        return TURN_MOVED;
+    bool ran = run_groups(run);
+    bool has_moved = !ran || run->wrote || run->long_turn || groups != hash_groups(warp);
+    bool is_idle = !has_moved && !run->read_clock &&
+                   !memcmp(run->old_frame, warp->frame, run->code->frame_bytes);
+    bool is_counted = has_moved || (!is_idle && !run->awaits_host);
+    tallies_end_trial(run, is_counted);
+    if (is_counted)
+        return ran ? TURN_MOVED : TURN_FAULTED;
     if (is_idle)
         warp->clock = clock;
     else

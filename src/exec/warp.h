@@ -88,8 +88,7 @@ typedef struct {
 
 // What a launch remembers about one instruction.
 typedef struct {
-    View view; // where it last pointed
-    uint64_t counts[LOCATED_COUNTERS];
+    View view;                          // where it last pointed
     TraceLine highest, lowest_inverted; // of the first lines of its accesses
 } Site;
 
@@ -115,6 +114,7 @@ struct Runner {
     TraceSite *trace_sites;   // of the block that is running
     uint8_t *trace_end;
     Site *sites;
+    Tallies tallies;
     Warp *warp;
     Block *block;
     Counts counts;
@@ -127,6 +127,7 @@ struct Runner {
     uint8_t *trace_start;    // of the entry that is being written
     Text late_events;        // raised inside a block, to follow its record
     uint8_t *old_frame;      // to tell whether a spin changed anything
+    Tallies trial_tallies;   // where a spin counts; made when first needed
     uint64_t memory_version; // for which the sites' views hold
     Fault fault;
     Fault stray_load; // the first that was allowed
@@ -150,5 +151,5 @@ static inline Dim3 thread_position(const Runner *run, uint32_t warp, unsigned la
 
 static inline void count_at(Runner *run, uint32_t site, Counter counter, uint64_t amount) {
     run->counts.of[counter] += amount;
-    run->sites[site].counts[counter] += amount;
+    run->tallies.sites[site].of[counter] += amount;
 }

@@ -33,23 +33,18 @@ double listing_share(const KernelDetail *detail, const DetailValues *values) {
                     warp_cycles_of(total));
 }
 
-// For anything that starts with its SourceLine.
-static int by_place(const void *a, const void *b) {
-    return source_line_compare(*(const SourceLine *)a, *(const SourceLine *)b);
-}
-
 const char *listing_text(const KernelDetail *detail, SourceLine where) {
-    const LineText *found =
-        where.file && detail->texts.count
-            ? bsearch(&where, detail->texts.items, detail->texts.count, sizeof *found, by_place)
-            : NULL;
+    const LineText *found = where.file && detail->texts.count
+                                ? bsearch(&where, detail->texts.items, detail->texts.count,
+                                          sizeof *found, source_line_order)
+                                : NULL;
     return found ? found->text : NULL;
 }
 
 static int own_file_first(const void *a, const void *b, void *file) {
     bool left = !strcmp(((const ListingLine *)a)->where.file, file);
     bool right = !strcmp(((const ListingLine *)b)->where.file, file);
-    return left != right ? right - left : by_place(a, b);
+    return left != right ? right - left : source_line_order(a, b);
 }
 
 static bool calls_itself(const DetailLine *line, const DetailLine *caller) {
@@ -60,7 +55,7 @@ static bool calls_itself(const DetailLine *line, const DetailLine *caller) {
 }
 
 static ListingLine *find_line(const Listing *listing, SourceLine where) {
-    return bsearch(&where, listing->items, listing->count, sizeof(ListingLine), by_place);
+    return bsearch(&where, listing->items, listing->count, sizeof(ListingLine), source_line_order);
 }
 
 // One for each place that has a text or a cost, in order.
@@ -71,10 +66,10 @@ static Listing list_places(Arena *arena, const KernelDetail *detail) {
         places[i] = detail->lines.items[i]->where;
     for (uint32_t i = 0; i < detail->texts.count; i++)
         places[detail->lines.count + i] = detail->texts.items[i].where;
-    qsort(places, count, sizeof *places, by_place);
+    qsort(places, count, sizeof *places, source_line_order);
     Listing listing = {0};
     for (uint32_t i = 0; i < count; i++) {
-        if (i && !by_place(&places[i - 1], &places[i]))
+        if (i && !source_line_order(&places[i - 1], &places[i]))
             continue;
         *LIST_PUSH(arena, listing) =
             (ListingLine){.where = places[i],

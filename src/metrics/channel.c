@@ -189,6 +189,58 @@ void channel_send_launch(const LaunchRecord *launch) {
     send_message(WIRE_LAUNCH, launch, sizeof *launch, strings, 2 + launch->hotspot_count);
 }
 
+static void append_string(Text *body, const char *text) {
+    String string = string_of(text, WIRE_PATH_BYTES);
+    text_append(body, string.text, string.length);
+    text_append(body, "", 1);
+}
+
+static void append_row(Text *body, const DetailRow *row) {
+    WireRow fixed = {.kind = row->kind, .depth = row->depth, .values = row->values};
+    for (uint32_t i = 0; i < row->depth; i++)
+        fixed.lines[i] = row->frames[i].line;
+    text_append(body, &fixed, sizeof fixed);
+    append_string(body, row->text);
+    for (uint32_t i = 0; i < row->depth; i++)
+        append_string(body, row->frames[i].file);
+}
+
+void channel_send_rows(const char *kernel, const DetailRow *rows, size_t count) {
+    String name = string_of(kernel, WIRE_NAME_BYTES);
+    Text body = {0};
+    for (size_t done = 0; done < count;) {
+        uint32_t taken = 0;
+        text_clear(&body);
+        text_append(&body, &taken, sizeof taken);
+        for (; done < count && taken < WIRE_MOST_ROWS && body.length < WIRE_DETAIL_BYTES; taken++)
+            append_row(&body, &rows[done++]);
+        if (body.failed)
+            break;
+        memcpy(body.bytes, &taken, sizeof taken);
+        send_message(WIRE_ROWS, body.bytes, body.length, &name, 1);
+    }
+    text_release(&body);
+}
+
+void channel_send_activity(const char *kernel, const ActivitySeries *series) {
+    String name = string_of(kernel, WIRE_NAME_BYTES);
+    ActivitySeries sent = *series;
+    size_t column_bytes = sent.count * sizeof(float);
+    // A card with several hundred SMs or channels loses their maps.
+    if ((sent.sms + sent.channels) * column_bytes > WIRE_DETAIL_BYTES)
+        sent.sms = 0;
+    if (sent.channels * column_bytes > WIRE_DETAIL_BYTES)
+        sent.channels = 0;
+    Text body = {0};
+    text_append(&body, &sent, sizeof sent);
+    text_append(&body, sent.intervals, sent.count * sizeof *sent.intervals);
+    text_append(&body, sent.issued_by_sm, sent.sms * column_bytes);
+    text_append(&body, sent.bytes_by_channel, sent.channels * column_bytes);
+    if (!body.failed)
+        send_message(WIRE_ACTIVITY, body.bytes, body.length, &name, 1);
+    text_release(&body);
+}
+
 void channel_send_copy(const CopyRecord *copy) {
     send_message(WIRE_COPY, copy, sizeof *copy, NULL, 0);
 }

@@ -4,7 +4,7 @@
 
 #include "base/bits.h"
 #include "metrics/choice.h"
-#include "metrics/records.h"
+#include "metrics/detail.h"
 
 typedef enum { MODE_TIMING, MODE_COUNT } RunMode;
 
@@ -38,6 +38,9 @@ void channel_open(void);
 bool channel_plan_launch(const char *kernel, Dim3 grid, Dim3 block, uint32_t *planned);
 
 void channel_send_launch(const LaunchRecord *launch);
+// Rows add to those that were sent before. A series replaces that of a shorter launch.
+void channel_send_rows(const char *kernel, const DetailRow *rows, size_t count);
+void channel_send_activity(const char *kernel, const ActivitySeries *series);
 void channel_send_copy(const CopyRecord *copy);
 void channel_send_region(const RegionRecord *region);
 void channel_send_fact(const char *key, const char *value);

@@ -18,7 +18,8 @@ struct Collector {
     size_t size; // with the plan
     uint64_t read;
     char variable[96];
-    char message[WIRE_MESSAGE_BYTES];
+    _Alignas(double) char message[WIRE_MESSAGE_BYTES];
+    DetailRow rows[WIRE_MOST_ROWS];
 };
 
 static void make_shared_mutex(pthread_mutex_t *mutex) {
@@ -136,7 +137,54 @@ static bool take_launch(Cursor *cursor, LaunchRecord *launch) {
     return true;
 }
 
-static MessageKind decode(WireKind kind, Cursor *cursor, Message *message) {
+static bool take_row(Cursor *cursor, DetailRow *row) {
+    WireRow fixed;
+    if (!take_body(cursor, &fixed, sizeof fixed) || fixed.kind > ROW_OPCODE ||
+        fixed.depth > MAX_INLINE_DEPTH || (!fixed.depth && fixed.kind != ROW_OPCODE))
+        return false;
+    *row = (DetailRow){.kind = fixed.kind, .depth = fixed.depth, .values = fixed.values};
+    bool ok = take_string(cursor, &row->text);
+    for (uint32_t i = 0; ok && i < row->depth; i++) {
+        row->frames[i].line = fixed.lines[i];
+        ok = take_string(cursor, &row->frames[i].file);
+    }
+    return ok;
+}
+
+static bool take_rows(Cursor *cursor, DetailRow *rows, Message *message) {
+    uint32_t count;
+    if (!take_body(cursor, &count, sizeof count) || count > WIRE_MOST_ROWS)
+        return false;
+    for (uint32_t i = 0; i < count; i++)
+        if (!take_row(cursor, &rows[i]))
+            return false;
+    message->rows.items = rows;
+    message->rows.count = count;
+    return take_string(cursor, &message->rows.kernel);
+}
+
+// NULL when the message is too short.
+static const void *take_array(Cursor *cursor, uint64_t count, size_t item_size) {
+    const char *items = cursor->at;
+    if (count > (size_t)(cursor->end - cursor->at) / item_size)
+        return NULL;
+    cursor->at += count * item_size;
+    return items;
+}
+
+static bool take_activity(Cursor *cursor, Message *message) {
+    ActivitySeries *series = &message->activity.series;
+    if (!take_body(cursor, series, sizeof *series))
+        return false;
+    uint64_t count = series->count;
+    series->intervals = take_array(cursor, count, sizeof(ActivityInterval));
+    series->issued_by_sm = take_array(cursor, count * series->sms, sizeof(float));
+    series->bytes_by_channel = take_array(cursor, count * series->channels, sizeof(float));
+    return series->intervals && series->issued_by_sm && series->bytes_by_channel &&
+           take_string(cursor, &message->activity.kernel);
+}
+
+static MessageKind decode(WireKind kind, Cursor *cursor, DetailRow *rows, Message *message) {
     WireProgress progress;
     uint32_t notice_kind;
     switch (kind) {
@@ -175,6 +223,8 @@ static MessageKind decode(WireKind kind, Cursor *cursor, Message *message) {
             break;
         message->notice.kind = notice_kind;
         return MESSAGE_NOTICE;
+    case WIRE_ROWS: return take_rows(cursor, rows, message) ? MESSAGE_ROWS : MESSAGE_DAMAGED;
+    case WIRE_ACTIVITY: return take_activity(cursor, message) ? MESSAGE_ACTIVITY : MESSAGE_DAMAGED;
     case WIRE_QUESTION:
         if (!take_string(cursor, &message->question))
             break;
@@ -195,7 +245,7 @@ MessageKind collector_next(Collector *collector, Message *message) {
         sizeof header + header.size <= waiting) {
         wire_get(wire, collector->read + sizeof header, collector->message, header.size);
         Cursor cursor = {collector->message, collector->message + header.size};
-        kind = decode(header.kind, &cursor, message);
+        kind = decode(header.kind, &cursor, collector->rows, message);
     }
     collector->read =
         kind == MESSAGE_DAMAGED ? written : collector->read + sizeof header + header.size;

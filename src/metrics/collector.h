@@ -33,6 +33,8 @@ typedef enum {
     MESSAGE_QUESTION, // a process waits until this kernel's name is entered in the plan
     MESSAGE_REGION,
     MESSAGE_FACT,
+    MESSAGE_ROWS,
+    MESSAGE_ACTIVITY,
 } MessageKind;
 
 typedef union {
@@ -52,9 +54,18 @@ typedef union {
         NoticeKind kind;
         const char *text;
     } notice;
+    struct {
+        const char *kernel;
+        const DetailRow *items;
+        uint32_t count;
+    } rows;
+    struct {
+        const char *kernel;
+        ActivitySeries series;
+    } activity;
 } Message;
 
-// Never waits. The message's strings last until the next call.
+// Never waits. What the message points to lasts until the next call.
 MessageKind collector_next(Collector *collector, Message *message);
 
 // The sum of all that channel_send_cpu_time was given.

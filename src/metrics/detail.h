@@ -45,17 +45,20 @@ typedef struct {
 } DetailRow;
 
 typedef struct {
+    float end_ns; // since the launch began
+    float cycles;
     float issued;         // instructions
     float resident_warps; // the mean over the interval, on the whole card
     float l2_bytes, dram_bytes;
     float power_w;
 } ActivityInterval;
 
-// One launch over time, in equal intervals of which the last may be cut short.
+// One launch over time, in intervals that are about equal but for the last, which also holds the
+// launch's overhead.
 typedef struct {
-    double start_ns, time_ns; // of the launch, on the simulated clock
-    double interval_ns, interval_cycles;
-    double cycles;  // that the intervals cover: not the launch's overhead, nor blocks left untimed
+    double start_ns, time_ns;            // of the launch, on the simulated clock
+    double interval_ns, interval_cycles; // of the first
+    double cycles;  // that the intervals cover, which blocks left untimed are not among
     uint32_t count; // of intervals; 0 where there is no series
     uint32_t sms, channels;
     const ActivityInterval *intervals;

@@ -20,6 +20,11 @@ static inline int source_line_compare(SourceLine a, SourceLine b) {
     return order ? order : (a.line > b.line) - (a.line < b.line);
 }
 
+// For sorting and searching anything that starts with its SourceLine.
+static inline int source_line_order(const void *a, const void *b) {
+    return source_line_compare(*(const SourceLine *)a, *(const SourceLine *)b);
+}
+
 // The line that contributed most to one metric of a launch.
 typedef struct {
     Metric metric;

@@ -7,7 +7,7 @@ uint64_t wire_layout(void) {
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
         for (const char *letter = metric_info[metric].name; *letter; letter++)
             hash = hash_mix(hash, (uint8_t)*letter);
-    return hash;
+    return hash_mix(hash, sizeof(WireRow));
 }
 
 void wire_put(Wire *wire, uint64_t position, const void *bytes, size_t size) {

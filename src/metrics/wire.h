@@ -21,6 +21,8 @@ enum {
     WIRE_DESCRIPTION_BYTES = 16 << 10,
     WIRE_NAME_BYTES = 128 << 10, // longer kernel names and notices are cut
     WIRE_PATH_BYTES = 4 << 10,
+    WIRE_DETAIL_BYTES = 88 << 10, // a body of rows ends once it is longer
+    WIRE_MOST_ROWS = 256,
     WIRE_MESSAGE_BYTES = 256 << 10,
 };
 
@@ -35,6 +37,8 @@ typedef enum {
     WIRE_QUESTION, // no body; a kernel whose name the plan lacks
     WIRE_REGION,   // RegionRecord; name
     WIRE_FACT,     // no body; key, value
+    WIRE_ROWS,     // uint32_t count; for each a WireRow, its text and its files; kernel
+    WIRE_ACTIVITY, // ActivitySeries and its three arrays; kernel
 } WireKind;
 
 typedef struct {
@@ -45,6 +49,12 @@ typedef struct {
 typedef struct {
     uint64_t blocks_done, blocks;
 } WireProgress;
+
+typedef struct {
+    uint32_t kind, depth;
+    uint32_t lines[MAX_INLINE_DEPTH];
+    DetailValues values;
+} WireRow;
 
 typedef struct {
     uint64_t token, layout; // these two stay first in every version

@@ -34,6 +34,7 @@ void profile_close(Profile *profile) {
     text_release(&profile->destination);
     text_release(&profile->draft);
     text_release(&profile->subject_key);
+    gathered_release(&profile->gathered);
     arena_release(&profile->write_arena);
     arena_release(&profile->read_arena);
     free(profile);
@@ -89,6 +90,39 @@ sqlite3_stmt *database_statement(Profile *profile, Statement statement, const ch
     if (!*prepared && sqlite3_prepare_v2(profile->database, sql, -1, prepared, NULL))
         database_failed(profile, error);
     return *prepared;
+}
+
+sqlite3_stmt *database_begin(Profile *profile, Statement statement, const char *sql, Error *error) {
+    if (sqlite3_get_autocommit(profile->database) && !database_execute(profile, "BEGIN", error))
+        return NULL;
+    return database_statement(profile, statement, sql, error);
+}
+
+bool database_finish(Profile *profile, sqlite3_stmt *statement, Error *error) {
+    bool ok = sqlite3_step(statement) == SQLITE_DONE || database_failed(profile, error);
+    sqlite3_reset(statement);
+    sqlite3_clear_bindings(statement);
+    return ok;
+}
+
+// Takes over the arena's escape while the statement is open, so that it is always finalized.
+bool database_read_rows(Profile *profile, const char *sql, RowReader *reader, Arena *arena,
+                        void *context, Error *error) {
+    sqlite3_stmt *statement;
+    if (sqlite3_prepare_v2(profile->database, sql, -1, &statement, NULL))
+        return database_failed(profile, error);
+    Escape escape = {.error = error}, *outer = arena->escape;
+    arena->escape = &escape;
+    volatile bool ok = false;
+    if (!setjmp(escape.target)) {
+        int status;
+        while ((status = sqlite3_step(statement)) == SQLITE_ROW)
+            reader(statement, arena, context);
+        ok = status == SQLITE_DONE || database_failed(profile, error);
+    }
+    arena->escape = outer;
+    sqlite3_finalize(statement);
+    return ok;
 }
 
 FileContent database_sniff(const char *path) {

@@ -5,6 +5,7 @@
 
 #include "base/names.h"
 #include "base/text.h"
+#include "profile/gathered.h"
 #include "profile/profile.h"
 
 enum {
@@ -20,6 +21,12 @@ typedef enum {
     INSERT_HOTSPOT,
     INSERT_SAMPLE,
     INSERT_VALUES,
+    INSERT_DETAIL,
+    INSERT_LINE,
+    INSERT_OPCODE,
+    INSERT_TEXT,
+    INSERT_ACTIVITY,
+    INSERT_INTERVAL,
     SELECT_SAMPLES,
     STATEMENT_COUNT
 } Statement;
@@ -41,6 +48,7 @@ struct Profile {
     Text subject_key;
     int parameter_of[METRIC_COUNT]; // in INSERT_VALUES; 0 for a metric that has no column yet
     int value_columns;
+    Gathered gathered;
 
     // Reading.
     Arena read_arena;
@@ -62,6 +70,43 @@ bool database_damaged(const Profile *profile, const char *what, Error *error);
 bool database_execute(Profile *profile, const char *sql, Error *error);
 sqlite3_stmt *database_statement(Profile *profile, Statement statement, const char *sql,
                                  Error *error);
+
+// The statement, inside a transaction that lasts until the next commit.
+sqlite3_stmt *database_begin(Profile *profile, Statement statement, const char *sql, Error *error);
+bool database_finish(Profile *profile, sqlite3_stmt *statement, Error *error);
+
+static inline void bind_text(sqlite3_stmt *statement, int index, const char *text) {
+    sqlite3_bind_text(statement, index, text, -1, SQLITE_STATIC);
+}
+
+// Two parameters, which stay NULL without a file.
+static inline void bind_line(sqlite3_stmt *statement, int index, SourceLine where) {
+    if (where.file) {
+        bind_text(statement, index, where.file);
+        sqlite3_bind_int64(statement, index + 1, where.line);
+    }
+}
+
+// Reads one row. It allocates from an arena with an escape, and so cannot fail.
+typedef void RowReader(sqlite3_stmt *row, Arena *arena, void *context);
+
+bool database_read_rows(Profile *profile, const char *sql, RowReader *reader, Arena *arena,
+                        void *context, Error *error);
+
+// Never NULL. It lasts until the next row.
+static inline const char *peek_text(sqlite3_stmt *row, int column) {
+    const unsigned char *text = sqlite3_column_text(row, column);
+    return text ? (const char *)text : "";
+}
+
+static inline const char *copy_text(sqlite3_stmt *row, int column, Arena *arena) {
+    const char *text = peek_text(row, column);
+    return arena_string(arena, text, strlen(text));
+}
+
+static inline uint32_t whole_at(sqlite3_stmt *row, int column) {
+    return (uint32_t)sqlite3_column_int64(row, column);
+}
 
 typedef enum { FILE_ABSENT, FILE_EMPTY, FILE_PROFILE, FILE_OTHER } FileContent;
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "metrics/detail.h"
 #include "profile/sample.h"
 
 typedef struct Profile Profile;
@@ -47,6 +48,16 @@ bool profile_add_sample(Profile *profile, const Sample *sample, Error *error);
 // Gives more values to the sample at this place, counted from 0. It must have none of this origin.
 bool profile_add_values(Profile *profile, uint64_t place, const MetricValues *values, Origin origin,
                         Error *error);
+
+// Detail is gathered in memory, for each kernel by its mangled name: rows add up, and the series of
+// the longest launch is kept.
+bool profile_add_rows(Profile *profile, const char *kernel, const DetailRow *rows, size_t count,
+                      Error *error);
+bool profile_offer_activity(Profile *profile, const char *kernel, const ActivitySeries *series,
+                            Error *error);
+
+// Writes what was gathered, once, with the text of its source lines as the files now have it.
+bool profile_store_detail(Profile *profile, Error *error);
 
 // What was written before a commit survives the death of the writer.
 bool profile_commit(Profile *profile, Error *error);

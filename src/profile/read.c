@@ -7,45 +7,8 @@
 
 #include "profile/database.h"
 
-// Reads one row. It allocates from an arena with an escape, and so cannot fail.
-typedef void RowReader(sqlite3_stmt *row, Arena *arena, void *context);
-
-// Takes over the arena's escape while the statement is open, so that it is always finalized.
-static bool read_rows(Profile *profile, const char *sql, RowReader *reader, Arena *arena,
-                      void *context, Error *error) {
-    sqlite3_stmt *statement;
-    if (sqlite3_prepare_v2(profile->database, sql, -1, &statement, NULL))
-        return database_failed(profile, error);
-    Escape escape = {.error = error}, *outer = arena->escape;
-    arena->escape = &escape;
-    volatile bool ok = false;
-    if (!setjmp(escape.target)) {
-        int status;
-        while ((status = sqlite3_step(statement)) == SQLITE_ROW)
-            reader(statement, arena, context);
-        ok = status == SQLITE_DONE || database_failed(profile, error);
-    }
-    arena->escape = outer;
-    sqlite3_finalize(statement);
-    return ok;
-}
-
-static const char *peek_text(sqlite3_stmt *row, int column) {
-    const unsigned char *text = sqlite3_column_text(row, column);
-    return text ? (const char *)text : "";
-}
-
-static const char *copy_text(sqlite3_stmt *row, int column, Arena *arena) {
-    const char *text = peek_text(row, column);
-    return arena_string(arena, text, strlen(text));
-}
-
 static const char *copy_optional_text(sqlite3_stmt *row, int column, Arena *arena) {
     return *peek_text(row, column) ? copy_text(row, column, arena) : NULL;
-}
-
-static uint32_t whole_at(sqlite3_stmt *row, int column) {
-    return (uint32_t)sqlite3_column_int64(row, column);
 }
 
 static SourceLine line_at(sqlite3_stmt *row, int column, Arena *arena) {
@@ -71,8 +34,8 @@ static void read_integer(sqlite3_stmt *row, Arena *arena, void *integer) {
 
 static bool check_version(Profile *profile, Error *error) {
     int version = 0;
-    if (!read_rows(profile, "PRAGMA user_version", read_integer, &profile->read_arena, &version,
-                   error))
+    if (!database_read_rows(profile, "PRAGMA user_version", read_integer, &profile->read_arena,
+                            &version, error))
         return false;
     if (version > PROFILE_FORMAT_VERSION)
         return error_set(error, ERROR_UNSUPPORTED,
@@ -86,8 +49,8 @@ static bool check_version(Profile *profile, Error *error) {
 static bool check_length(Profile *profile, const char *path, Error *error) {
     int page_size = 0;
     struct stat status;
-    if (!read_rows(profile, "PRAGMA page_size", read_integer, &profile->read_arena, &page_size,
-                   error))
+    if (!database_read_rows(profile, "PRAGMA page_size", read_integer, &profile->read_arena,
+                            &page_size, error))
         return false;
     return (page_size > 0 && !stat(path, &status) && status.st_size % page_size == 0) ||
            database_damaged(profile, "it was cut short or added to", error);
@@ -133,10 +96,10 @@ static void read_notice(sqlite3_stmt *row, Arena *arena, void *context) {
 
 bool profile_read_info(Profile *profile, Arena *arena, RunInfo *info, Error *error) {
     *info = (RunInfo){0};
-    return read_rows(profile, "SELECT key, value FROM facts ORDER BY key", read_fact, arena, info,
-                     error) &&
-           read_rows(profile, "SELECT kind, text FROM notices ORDER BY rowid", read_notice, arena,
-                     info, error);
+    return database_read_rows(profile, "SELECT key, value FROM facts ORDER BY key", read_fact,
+                              arena, info, error) &&
+           database_read_rows(profile, "SELECT kind, text FROM notices ORDER BY rowid", read_notice,
+                              arena, info, error);
 }
 
 const char *run_fact(const RunInfo *info, const char *key) {
@@ -213,8 +176,8 @@ static void read_column_name(sqlite3_stmt *row, Arena *arena, void *stored) {
 
 static sqlite3_stmt *prepare_select(Profile *profile, const bool *wanted, Error *error) {
     bool stored[METRIC_COUNT + 1] = {false};
-    if (!read_rows(profile, "PRAGMA table_info(metric_values)", read_column_name,
-                   &profile->read_arena, stored, error))
+    if (!database_read_rows(profile, "PRAGMA table_info(metric_values)", read_column_name,
+                            &profile->read_arena, stored, error))
         return NULL;
     Text sql = {0};
     text_format(&sql, "SELECT s.id, s.subject, s.device, s.stream, s.start_ns, s.grid_x, s.grid_y, "
@@ -246,12 +209,12 @@ bool profile_rewind_for(Profile *profile, const bool *wanted, Error *error) {
     arena_release(arena);
     memset(&profile->subjects, 0, sizeof profile->subjects);
     profile->has_row = false;
-    if (!read_rows(profile,
-                   "SELECT id, kind, name, file, line, register_source, read_clock "
-                   "FROM subjects ORDER BY id",
-                   read_subject, arena, profile, error) ||
-        !read_rows(profile, "SELECT subject, metric, file, line FROM hotspots", read_hotspot, arena,
-                   profile, error))
+    if (!database_read_rows(profile,
+                            "SELECT id, kind, name, file, line, register_source, read_clock "
+                            "FROM subjects ORDER BY id",
+                            read_subject, arena, profile, error) ||
+        !database_read_rows(profile, "SELECT subject, metric, file, line FROM hotspots",
+                            read_hotspot, arena, profile, error))
         return false;
     return prepare_select(profile, wanted, error) && advance(profile, error);
 }
@@ -262,8 +225,8 @@ static void read_count(sqlite3_stmt *row, Arena *arena, void *count) {
 }
 
 bool profile_count_samples(Profile *profile, uint64_t *count, Error *error) {
-    return read_rows(profile, "SELECT count(*) FROM samples", read_count, &profile->read_arena,
-                     count, error);
+    return database_read_rows(profile, "SELECT count(*) FROM samples", read_count,
+                              &profile->read_arena, count, error);
 }
 
 // The limit leaves room to add up any number of samples without overflow.

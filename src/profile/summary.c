@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/detail_read.h"
+
 const Metric work_metrics[] = {
     METRIC_WARP_INSTRUCTIONS,     METRIC_GLOBAL_LOAD_SECTORS,     METRIC_GLOBAL_STORE_SECTORS,
     METRIC_GLOBAL_ATOMIC_SECTORS, METRIC_GLOBAL_ATOMIC_CONFLICTS, METRIC_LOCAL_LOAD_SECTORS,
@@ -196,7 +198,8 @@ bool summary_read(Summary *summary, Profile *profile, Error *error) {
     volatile bool ok = false;
     if (!setjmp(escape.target))
         ok = profile_read_info(profile, &summary->arena, &summary->info, error) &&
-             profile_rewind(profile, error) && read_samples(summary, profile, error);
+             profile_rewind(profile, error) && read_samples(summary, profile, error) &&
+             summary_read_detail(summary, profile, error);
     summary->arena.escape = NULL;
     return ok;
 }

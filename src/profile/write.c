@@ -4,31 +4,6 @@
 
 #include "profile/database.h"
 
-// The statement, inside a transaction that lasts until the next commit.
-static sqlite3_stmt *begin(Profile *profile, Statement statement, const char *sql, Error *error) {
-    if (sqlite3_get_autocommit(profile->database) && !database_execute(profile, "BEGIN", error))
-        return NULL;
-    return database_statement(profile, statement, sql, error);
-}
-
-static bool finish(Profile *profile, sqlite3_stmt *statement, Error *error) {
-    bool ok = sqlite3_step(statement) == SQLITE_DONE || database_failed(profile, error);
-    sqlite3_reset(statement);
-    sqlite3_clear_bindings(statement);
-    return ok;
-}
-
-static void bind_text(sqlite3_stmt *statement, int index, const char *text) {
-    sqlite3_bind_text(statement, index, text, -1, SQLITE_STATIC);
-}
-
-static void bind_line(sqlite3_stmt *statement, int index, SourceLine where) {
-    if (where.file) {
-        bind_text(statement, index, where.file);
-        sqlite3_bind_int64(statement, index + 1, where.line);
-    }
-}
-
 static void bind_extent(sqlite3_stmt *statement, int index, Dim3 extent) {
     sqlite3_bind_int64(statement, index, extent.x);
     sqlite3_bind_int64(statement, index + 1, extent.y);
@@ -41,8 +16,9 @@ bool profile_commit(Profile *profile, Error *error) {
 
 static sqlite3_stmt *begin_fact(Profile *profile, const char *key, bool remove, Error *error) {
     sqlite3_stmt *statement =
-        remove ? begin(profile, DELETE_FACT, "DELETE FROM facts WHERE key = ?", error)
-               : begin(profile, INSERT_FACT, "INSERT OR REPLACE INTO facts VALUES(?, ?)", error);
+        remove ? database_begin(profile, DELETE_FACT, "DELETE FROM facts WHERE key = ?", error)
+               : database_begin(profile, INSERT_FACT, "INSERT OR REPLACE INTO facts VALUES(?, ?)",
+                                error);
     if (statement)
         bind_text(statement, 1, key);
     return statement;
@@ -52,29 +28,29 @@ bool profile_set_text(Profile *profile, const char *key, const char *value, Erro
     sqlite3_stmt *statement = begin_fact(profile, key, !value, error);
     if (statement && value)
         bind_text(statement, 2, value);
-    return statement && finish(profile, statement, error);
+    return statement && database_finish(profile, statement, error);
 }
 
 bool profile_set_number(Profile *profile, const char *key, int64_t value, Error *error) {
     sqlite3_stmt *statement = begin_fact(profile, key, false, error);
     if (statement)
         sqlite3_bind_int64(statement, 2, value);
-    return statement && finish(profile, statement, error);
+    return statement && database_finish(profile, statement, error);
 }
 
 bool profile_add_notice(Profile *profile, NoticeKind kind, const char *text, Error *error) {
     sqlite3_stmt *insert =
-        begin(profile, INSERT_NOTICE, "INSERT OR IGNORE INTO notices VALUES(?, ?)", error);
+        database_begin(profile, INSERT_NOTICE, "INSERT OR IGNORE INTO notices VALUES(?, ?)", error);
     if (!insert)
         return false;
     bind_text(insert, 1, notice_kind_names[kind]);
     bind_text(insert, 2, text);
-    return finish(profile, insert, error);
+    return database_finish(profile, insert, error);
 }
 
 static bool insert_subject(Profile *profile, const Subject *subject, uint32_t id, Error *error) {
-    sqlite3_stmt *insert =
-        begin(profile, INSERT_SUBJECT, "INSERT INTO subjects VALUES(?, ?, ?, ?, ?, ?, ?)", error);
+    sqlite3_stmt *insert = database_begin(
+        profile, INSERT_SUBJECT, "INSERT INTO subjects VALUES(?, ?, ?, ?, ?, ?, ?)", error);
     if (!insert)
         return false;
     sqlite3_bind_int64(insert, 1, id);
@@ -83,16 +59,17 @@ static bool insert_subject(Profile *profile, const Subject *subject, uint32_t id
     bind_line(insert, 4, subject->where);
     bind_text(insert, 6, subject->register_source);
     sqlite3_bind_int(insert, 7, subject->read_clock);
-    if (!finish(profile, insert, error))
+    if (!database_finish(profile, insert, error))
         return false;
     for (uint32_t i = 0; i < subject->hotspot_count; i++) {
-        insert = begin(profile, INSERT_HOTSPOT, "INSERT INTO hotspots VALUES(?, ?, ?, ?)", error);
+        insert = database_begin(profile, INSERT_HOTSPOT, "INSERT INTO hotspots VALUES(?, ?, ?, ?)",
+                                error);
         if (!insert)
             return false;
         sqlite3_bind_int64(insert, 1, id);
         bind_text(insert, 2, metric_info[subject->hotspots[i].metric].name);
         bind_line(insert, 3, subject->hotspots[i].where);
-        if (!finish(profile, insert, error))
+        if (!database_finish(profile, insert, error))
             return false;
     }
     return true;
@@ -180,7 +157,7 @@ static bool insert_values(Profile *profile, int64_t id, const Sample *sample, Or
     bind_text(insert, 2, origin_names[origin]);
     for (size_t i = 0; i < count; i++)
         sqlite3_bind_double(insert, profile->parameter_of[stored[i]], metrics->value[stored[i]]);
-    return finish(profile, insert, error);
+    return database_finish(profile, insert, error);
 }
 
 bool profile_add_sample(Profile *profile, const Sample *sample, Error *error) {
@@ -188,8 +165,8 @@ bool profile_add_sample(Profile *profile, const Sample *sample, Error *error) {
     if (!find_subject(profile, &sample->subject, &subject, error))
         return false;
     sqlite3_stmt *insert =
-        begin(profile, INSERT_SAMPLE,
-              "INSERT INTO samples VALUES(NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", error);
+        database_begin(profile, INSERT_SAMPLE,
+                       "INSERT INTO samples VALUES(NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", error);
     if (!insert)
         return false;
     sqlite3_bind_int64(insert, 1, subject);
@@ -200,7 +177,7 @@ bool profile_add_sample(Profile *profile, const Sample *sample, Error *error) {
         bind_extent(insert, 5, sample->grid);
         bind_extent(insert, 8, sample->block);
     }
-    if (!finish(profile, insert, error))
+    if (!database_finish(profile, insert, error))
         return false;
     int64_t id = sqlite3_last_insert_rowid(profile->database);
     FOR_EACH_BIT (origin, sample_origins(sample))

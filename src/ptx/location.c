@@ -27,7 +27,14 @@ static Place place(Parser *parser) {
 
 static PtxLocation location_of(const Parser *parser, Place at) {
     const Unit *unit = &parser->linker->module->units[parser->unit];
-    return (PtxLocation){at.file == NAME_MISSING ? NULL : unit->files.items[at.file], at.line};
+    return (PtxLocation){at.file == NAME_MISSING ? NULL : unit->files.items[at.file], at.line,
+                         NULL};
+}
+
+static const PtxLocation *keep(Parser *parser, PtxLocation location) {
+    PtxLocation *kept = ARENA_NEW(&parser->linker->program->arena, PtxLocation, 1);
+    *kept = location;
+    return kept;
 }
 
 // Starts after the directive.
@@ -45,11 +52,13 @@ void parse_location(Parser *parser) {
         }
         lexer_expect(lexer, "inlined_at");
         Place caller = place(parser);
-        if (location.file && !is_toolkit_header(location.file))
-            continue;
         uint32_t known = names_find(&parser->places, (const char *)&caller, sizeof caller);
-        location =
+        PtxLocation outer =
             known == NAME_MISSING ? location_of(parser, caller) : parser->locations.items[known];
+        if (!location.file || is_toolkit_header(location.file))
+            location = outer;
+        else if (outer.file && outer.line)
+            location.caller = keep(parser, outer);
     }
     names_put(&parser->places, scratch, (const char *)here, sizeof *here, parser->locations.count);
     *LIST_PUSH(scratch, parser->locations) = location;

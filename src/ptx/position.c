@@ -12,6 +12,15 @@ uint32_t ptx_line_number(const PtxSource *source, const char *at) {
     return line;
 }
 
+const PtxSource *ptx_source_holding(const PtxProgram *program, const char *text) {
+    for (uint32_t i = 1; i < program->functions.count; i++) {
+        const PtxSource *source = program->functions.items[i].source;
+        if ((uintptr_t)text - (uintptr_t)source->text < source->length)
+            return source;
+    }
+    return program->functions.items[0].source;
+}
+
 void ptx_point_at(Text *out, const PtxSource *source, const char *at, const char *message) {
     const char *newline = memrchr(source->text, '\n', (size_t)(at - source->text));
     const char *start = newline ? newline + 1 : source->text;

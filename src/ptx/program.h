@@ -35,9 +35,10 @@ typedef struct {
     const char *selector; // "b0" or "h10" in a video instruction, else NULL
 } PtxOperand;
 
-typedef struct {
+typedef struct PtxLocation {
     const char *file; // NULL without -lineinfo
     uint32_t line;
+    const struct PtxLocation *caller; // the line that it was inlined into, or NULL
 } PtxLocation;
 
 // Vectors are flattened into one operand for each element, and a .b128 into two of 64 bits.
@@ -141,6 +142,8 @@ void ptx_program_release(PtxProgram *program);
 // Appends "name:line:column: message", the line itself and a caret under `at`.
 void ptx_point_at(Text *out, const PtxSource *source, const char *at, const char *message);
 uint32_t ptx_line_number(const PtxSource *source, const char *at);
+// The source that an instruction's text lies in.
+const PtxSource *ptx_source_holding(const PtxProgram *program, const char *text);
 
 // The control instruction that ends the block, or NULL.
 static inline const PtxInstruction *ptx_block_end(const PtxBlock *block) {

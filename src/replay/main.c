@@ -166,6 +166,7 @@ static void record_launch(Session *session, const Simulation *simulation) {
     LaunchRecord record = {.start_ns = session->clock_ns + session->replay.gpu.launch_gap_ns};
     session->clock_ns = record.start_ns + simulation_report(simulation, &record);
     channel_send_launch(&record);
+    simulation_send_detail(simulation, &record);
 }
 
 static void check_output(Session *session, const Scene *scene, const ReplayKernel *kernel) {

@@ -22,7 +22,7 @@ static inline uint64_t shared_offset(const Step *step, uint64_t address) {
 // What access_resolve would count and trace.
 static inline void price_shared_pieces(Runner *run, const Op *op, unsigned pieces,
                                        unsigned conflicts) {
-    run->counts.of[COUNTER_SHARED_REQUESTS] += divide_up(pieces, WARP_SIZE);
+    count_at(run, op->site, COUNTER_SHARED_REQUESTS, divide_up(pieces, WARP_SIZE));
     count_at(run, op->site, COUNTER_SHARED_BANK_CONFLICTS, conflicts);
     run->trace_sites[op->traced].passes = (uint8_t)(pieces / PIECES_PER_PHASE + conflicts);
 }

@@ -93,7 +93,7 @@ ALWAYS_INLINE bool broadcast_word(Runner *run, const Op *op, PtxSpace space, boo
         price_run(run, op, ACCESS_LOAD, view, (uint32_t)offset, 4);
         run->counts.of[COUNTER_GLOBAL_LOAD_BYTES] += 4 * (count_bits(run->active) - 1);
     } else if (op->traced != UNTRACED) {
-        run->counts.of[COUNTER_SHARED_REQUESTS] += space == SPACE_SHARED;
+        count_at(run, op->site, COUNTER_SHARED_REQUESTS, space == SPACE_SHARED);
         run->trace_sites[op->traced].passes = 1;
     }
     return true;

@@ -117,7 +117,7 @@ ALWAYS_INLINE void price(Runner *run, const Op *op, const Pattern *pattern) {
             price_shared(run, op, request);
             return;
         }
-        run->counts.of[COUNTER_SHARED_REQUESTS]++;
+        count_at(run, op->site, COUNTER_SHARED_REQUESTS, 1);
         run->trace_sites[op->traced].passes = (uint8_t)divide_up(run_bytes, BANK_ROW_BYTES);
     } else if (op->traced != UNTRACED) {
         (pattern->space == SPACE_LOCAL ? price_local : price_constant)(run, op, request);

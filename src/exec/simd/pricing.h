@@ -145,7 +145,7 @@ static void price_shared(Runner *run, const Op *op, const Request *request) {
         passes += request->kind == ACCESS_ATOMIC ? count_update_passes(request->offsets, lanes)
                                                  : count_passes(request->offsets, lanes);
     }
-    run->counts.of[COUNTER_SHARED_REQUESTS]++;
+    count_at(run, op->site, COUNTER_SHARED_REQUESTS, 1);
     count_at(run, op->site, COUNTER_SHARED_BANK_CONFLICTS, passes - phases);
     add_passes(run, op, passes);
 }

@@ -1,0 +1,8 @@
+// Counts for each basic block and each site, from which lines get their share.
+#pragma once
+
+#include "exec/code.h"
+
+// A spin's turn may be taken back, so it counts apart at first. False when memory runs out.
+bool tallies_begin_trial(Runner *run);
+void tallies_end_trial(Runner *run, bool keep);
