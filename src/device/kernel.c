@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "device/attribution.h"
 #include "device/float_mode.h"
 
 Simulator *simulator_create(const Gpu *gpu, const RunSettings *settings, Error *error) {
@@ -120,6 +121,7 @@ Kernel *kernel_build(Simulator *simulator, const PtxModule *module, uint32_t ind
 void kernel_destroy(Kernel *kernel) {
     if (!kernel)
         return;
+    attribution_destroy(kernel->attribution);
     if (kernel->warmer)
         backlog_settle(&kernel->simulator->backlog);
     warmer_destroy(kernel->warmer);

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "device/simulation.h"
 #include "device/work.h"
 #include "gpu/description.h"
 
@@ -219,6 +220,7 @@ __attribute__((destructor)) static void finish_at_exit(void) {
         return;
     start_counting_cpu();
     machine_flush_output();
+    kernels_send_detail();
     if (scheduler_parked()->count)
         channel_notice(NOTICE_REMARK, "the program ended while GPU work was still waiting; that "
                                       "work and all after it is not in the profile");

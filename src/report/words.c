@@ -37,6 +37,10 @@ Words words_bytes(double bytes) {
     return scaled(bytes, (const char *[]){" B", " kB", " MB", " GB", " TB", NULL});
 }
 
+Words words_energy(double joules) {
+    return scaled(joules * 1e9, (const char *[]){" nJ", " uJ", " mJ", " J", " kJ", NULL});
+}
+
 Words words_percent(double ratio) {
     return ratio > 0 && ratio < 0.005 ? words("<1%%") : words("%.0f%%", ratio * 100);
 }
@@ -56,6 +60,8 @@ Words words_metric(Metric metric, double value) {
         return words_time(value);
     if (!strcmp(unit, "bytes"))
         return words_bytes(value);
+    if (!strcmp(unit, "J"))
+        return words_energy(value);
     return strcmp(unit, "ratio") ? words_count(value) : words_percent(value);
 }
 
@@ -86,16 +92,30 @@ static const char *without_namespaces(const char *name) {
     return start;
 }
 
-Words words_kernel(const char *name, unsigned width) {
+static Words shortened(const char *name, unsigned width) {
     enum { ELLIPSIS = 3, MOST_BYTES = sizeof(Words) - ELLIPSIS - 5 };
-    if (character_count(name) > width)
-        name = without_namespaces(name);
     if (character_count(name) <= width && strlen(name) < MOST_BYTES)
         return words("%s", name);
     int length = 0;
     for (unsigned kept = 0; kept + ELLIPSIS < width && name[length] && length < MOST_BYTES; kept++)
         length += (int)MAX(character_length(name + length), 1);
     return words("%.*s...", length, name);
+}
+
+Words words_kernel(const char *name, unsigned width) {
+    return shortened(character_count(name) > width ? without_namespaces(name) : name, width);
+}
+
+Words words_code(const char *line, unsigned width) {
+    enum { TAB_WIDTH = 4 };
+    char spaced[2 * sizeof(Words)];
+    size_t length = 0;
+    for (; *line && length + TAB_WIDTH < sizeof spaced; line++)
+        do
+            spaced[length++] = (char)(*line == '\t' ? ' ' : *line);
+        while (*line == '\t' && length % TAB_WIDTH);
+    spaced[length] = '\0';
+    return shortened(spaced, width);
 }
 
 unsigned character_length(const char *text) {

@@ -14,6 +14,7 @@ typedef struct {
 Words words_time(double nanoseconds); // 12.3 us
 Words words_count(double count);      // 4.19M
 Words words_bytes(double bytes);      // 1.05 MB
+Words words_energy(double joules);    // 2.10 mJ
 Words words_percent(double ratio);    // 38%
 Words words_change(double ratio);     // +38%
 Words words_metric(Metric metric, double value);
@@ -23,6 +24,9 @@ Words words_place(SourceLine where); // file.cu:41, or nothing where unknown
 
 // Shortens a kernel's name to `width` characters, giving up its namespaces first.
 Words words_kernel(const char *name, unsigned width);
+
+// A line of source in at most `width` characters, with spaces for its tabs.
+Words words_code(const char *line, unsigned width);
 
 // The length of the UTF-8 character that `text` starts with; 0 for a byte that starts none.
 unsigned character_length(const char *text);
