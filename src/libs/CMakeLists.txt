@@ -7,3 +7,7 @@ foreach(folder library IN ZIP_LISTS folders libraries)
     add_subdirectory(${folder})
   endif()
 endforeach()
+
+if(TARGET cublas13)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/bench/gemm ${PROJECT_BINARY_DIR}/bench/gemm)
+endif()

@@ -1,0 +1,28 @@
+// Chooses the kernel for a product, and how to divide the work.
+#pragma once
+
+#include "libs/blas/gemm.h"
+
+typedef struct {
+    int rows, columns, depth, warps, stages, rate_percent;
+} Tile;
+
+typedef struct {
+    const char *name;
+    KernelImage *image;
+    Element factor; // to which A and B are converted, if they differ
+    bool uses_tensor_cores;
+    const Tile *tiles; // ends with an empty one
+} Family;
+
+typedef struct {
+    const Family *family; // NULL for a matrix-vector product
+    const Tile *tile;
+    unsigned blocks, block[2], shared_bytes;
+    int32_t splits, k_per_split;
+} GemmPlan;
+
+Element gemm_sum_type(const Gemm *gemm);
+
+// For a product with no dimension of 0.
+GemmPlan gemm_plan(const Gemm *gemm, const Card *card);

@@ -1,0 +1,38 @@
+if(NOT WARPGAUGE_LIBRARIES)
+  return()
+endif()
+
+add_library(libs_support STATIC arrays.c)
+target_include_directories(libs_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(libs_support PUBLIC cuda library_headers wg_learn cmocka m)
+# The references are plain loops over complex numbers, which need not check for infinities.
+target_compile_options(libs_support PUBLIC -fcx-limited-range)
+
+# library_program(NAME SOURCE... LINK LIBRARY...): the target test_libs_NAME.
+function(library_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" LINK)
+  add_executable(test_libs_${name} ${arg_UNPARSED_ARGUMENTS})
+  set_target_properties(test_libs_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_link_libraries(test_libs_${name} PRIVATE libs_support ${arg_LINK})
+endfunction()
+
+# No stand-in may use an instruction that the card lacks.
+function(library_test name program gpu)
+  cmake_parse_arguments(PARSE_ARGV 3 arg "" "" OPTIONS)
+  warpgauge_simulated_test(libs_${name} $<TARGET_FILE:test_libs_${program}>
+    OPTIONS --gpu ${gpu} --mode count ${arg_OPTIONS} REJECT "needs compute capability"
+    ${arg_UNPARSED_ARGUMENTS})
+endfunction()
+
+if(TARGET cublas13)
+  library_program(gemm gemm.c product.c LINK cublas13)
+  library_test(gemm_interface gemm a100 ARGS interface)
+  foreach(gpu v100 t4 a100 rtx3090 h100)
+    library_test(gemm_shapes_${gpu} gemm ${gpu} ARGS shapes)
+  endforeach()
+  library_test(gemm_tiles_t4 gemm t4 OPTIONS --set sms=1 ARGS tiles)
+  library_test(gemm_tiles_a100 gemm a100 OPTIONS --set sms=1 ARGS tiles)
+
+  library_program(lt lt.c product.c LINK cublasLt12)
+  library_test(lt lt a100 OPTIONS --check)
+endif()
