@@ -28,6 +28,7 @@ Simulator *simulator_create(const Gpu *gpu, const RunSettings *settings, Error *
 }
 
 void simulator_empty_l2(Simulator *simulator) {
+    backlog_settle(&simulator->backlog);
     if (simulator->card)
         card_empty_l2(simulator->card);
 }

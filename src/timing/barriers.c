@@ -29,17 +29,28 @@ void arrive_at_barrier(Sm *sm, Resident *resident, unsigned index, uint64_t cycl
         end_phase(sm, barrier);
 }
 
+// No queue is longer than all the warps: that would be one left by a warp that sleeps until later.
+static uint64_t count_arrival(Sm *sm, uint64_t cycle) {
+    uint32_t each = sm->plan->gpu->barrier_arrival_cycles;
+    uint64_t counted = MAX(cycle, sm->barrier_free_at);
+    if (counted - cycle > (uint64_t)MAX_WARPS * each)
+        counted = cycle;
+    sm->barrier_free_at = counted + each;
+    return counted;
+}
+
 // After cp.async.mbarrier.arrive, the arrival comes with the warp's last copy, and the warp goes
 // on.
 static void arrive(Sm *sm, Warp *warp, unsigned id, unsigned index) {
     Stamp copies = warp->arrival_follows_copies ? warp->slots[SLOT_COPIES] : 0;
     warp->arrival_follows_copies = false;
+    uint64_t counted = count_arrival(sm, sm->since[id]);
     if (copies >= PENDING && !sm->accesses[copies - PENDING].arrives_at) {
         sm->accesses[copies - PENDING].arrives_at = (uint8_t)(index + 1);
         return;
     }
     uint64_t copied = copies >= PENDING ? 0 : copies >> STAMP_SHIFT;
-    arrive_at_barrier(sm, &sm->residents[warp->resident], index, MAX(sm->since[id], copied));
+    arrive_at_barrier(sm, &sm->residents[warp->resident], index, MAX(counted, copied));
 }
 
 static void close_phase(Sm *sm, unsigned id, Barrier *barrier, uint32_t arrivals) {

@@ -47,6 +47,7 @@ void card_destroy(Card *card) {
 }
 
 void card_empty_l2(Card *card) {
+    card->is_cold = true;
     memset(card->l2.sets, 0, cache_bytes(&card->l2));
 }
 

@@ -13,6 +13,7 @@ struct Card {
     Gpu gpu;
     Cache l2;
     uint64_t launches;
+    bool is_cold; // L2 has been emptied since the last launch
     Workspace spare;
 };
 

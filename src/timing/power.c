@@ -65,11 +65,13 @@ static Energy energy_of(const Gpu *gpu, const Stretch *stretch) {
     double voltage = voltage_at(gpu, stretch->mhz), seconds = stretch->ns * 1e-9;
     double core = voltage * voltage * JOULES_PER_PJ;
     double tensor_fmas = (gpu->tensor_fmas + gpu->tensor_fp32_fmas) / 2.0;
+    double clock_pj = gpu->sm_idle_pj * gpu->sms * (seconds * stretch->mhz * 1e6) +
+                      gpu->sm_busy_pj * work->sm_cycles;
     Energy energy = {
         .parts = {
             [PART_CONSTANT] = gpu->constant_w * seconds,
-            [PART_STATIC] = voltage * voltage * gpu->sm_leakage_w * gpu->sms * seconds +
-                            core * gpu->sm_clock_pj * work->sm_cycles,
+            [PART_STATIC] =
+                voltage * voltage * gpu->sm_leakage_w * gpu->sms * seconds + core * clock_pj,
             [PART_ISSUE] = core * gpu->issue_pj * work->issued,
             [PART_ARITHMETIC] = core * arithmetic_pj(gpu, cycles) * stretch->active_lanes,
             [PART_TENSOR] = core * gpu->tensor_pj * tensor_fmas * cycles[PIPE_TENSOR],

@@ -16,6 +16,7 @@ static void *carve(char **next, size_t count, size_t item_size) {
 size_t sm_bytes(const SmPlan *plan) {
     return sizeof(Sm) + plan->blocks_per_sm * (plan->warps_per_block * plan->warp_bytes) +
            plan->blocks_per_sm * sizeof(Resident) + cache_bytes(&plan->l1) +
+           plan->code_cache.chunks * sizeof(CodeChunk) +
            plan->gpu->l1_misses_in_flight * sizeof(uint64_t) +
            MAX_REQUESTS * (sizeof(Request) + sizeof(uint16_t) + sizeof(Access));
 }
@@ -28,6 +29,8 @@ Sm *sm_create(const SmPlan *plan, uint32_t index, void *memory) {
     sm->residents = carve(&next, plan->blocks_per_sm, sizeof(Resident));
     sm->miss_done = carve(&next, plan->gpu->l1_misses_in_flight, sizeof(uint64_t));
     cache_attach(&sm->l1, carve(&next, 1, cache_bytes(&sm->l1)));
+    sm->code_chunks = carve(&next, plan->code_cache.chunks, sizeof(CodeChunk));
+    memset(sm->code_chunks, 0, plan->code_cache.chunks * sizeof(CodeChunk));
     sm->needs = carve(&next, MAX_REQUESTS, sizeof(uint16_t));
     sm->requests = carve(&next, MAX_REQUESTS, sizeof(Request));
     sm->accesses = carve(&next, MAX_REQUESTS, sizeof(Access));
@@ -95,6 +98,8 @@ ALWAYS_INLINE bool fetch(Sm *sm, Agenda *agenda, unsigned id) {
         warp->block = &sm->plan->code->blocks[head];
         warp->op = &sm->plan->code->ops.items[warp->block->first_op];
         warp->tally = &sm->plan->tallies[warp->block->first_op];
+        if (UNLIKELY(sm->plan->code_cache.chunks))
+            await_code(sm, id);
         await_operands(sm, agenda, warp, id);
         return true;
     }
@@ -168,6 +173,8 @@ ALWAYS_INLINE void issue(Sm *sm, Agenda *agenda, unsigned scheduler, unsigned id
     } else {
         warp->op = op + 1;
         warp->tally++;
+        if (UNLIKELY(warp->op == warp->fetched_end))
+            await_code(sm, id);
         await_operands(sm, agenda, warp, id);
     }
 }

@@ -34,9 +34,10 @@ static inline Stamp stamp_at(uint64_t cycle, Stall reason) {
 #define PENDING (NEVER << STAMP_SHIFT)
 
 typedef struct {
-    const MachineOp *op;       // the next to issue; between blocks, the last that was
-    OpTally *tally;            // of that operation
-    const MachineBlock *block; // NULL before the first
+    const MachineOp *op;          // the next to issue; between blocks, the last that was
+    OpTally *tally;               // of that operation
+    const MachineOp *fetched_end; // where it must next ask the instruction cache; or NULL
+    const MachineBlock *block;    // NULL before the first
     TraceStream *stream;
     uint32_t site, lines_before; // a cursor in the block's record: lines of the sites before it
     uint32_t awaited_phase;
@@ -79,12 +80,24 @@ typedef struct {
     uint64_t l1_hit_sectors, l1_miss_sectors;
 } SmCounters;
 
+typedef struct {
+    uint32_t chunks;        // of the kernel's code; 0 where it cannot miss
+    uint32_t capacity;      // in chunks
+    uint32_t first_latency; // for a chunk that the SM has never had
+} CodeCachePlan;
+
+typedef struct {
+    uint64_t ready;
+    uint64_t arrival; // its place among all of the SM's fills; 0 before its first
+} CodeChunk;
+
 // What is the same for every SM of a launch.
 typedef struct {
     const Gpu *gpu;
     const Lowered *code;
     OpTally *tallies;
     SchedulerPolicy *choose;
+    CodeCachePlan code_cache;
     uint32_t warps_per_block, blocks_per_sm;
     size_t warp_bytes;
     uint64_t scheduler_warps[MAX_SCHEDULERS];
@@ -122,6 +135,10 @@ typedef struct {
     uint64_t since[MAX_WARPS]; // the cycle up to which each warp's time is accounted for
     SmCounters counters;
 
+    CodeChunk *code_chunks;
+    uint64_t code_arrivals, parameters_ready;
+    uint64_t barrier_free_at; // the SM counts one arrival at a time
+
     Resident *residents;
     uint64_t by_age[MAX_WARPS]; // the warps of each resident block, oldest first
     uint32_t resident_count;
@@ -154,6 +171,10 @@ void retire_warp(Sm *sm, unsigned id);
 // barriers.c. False when the warp must now wait.
 bool follow_event(Sm *sm, unsigned id, uint32_t head, uint32_t value);
 void arrive_at_barrier(Sm *sm, Resident *resident, unsigned barrier, uint64_t cycle);
+
+// code_cache.c
+CodeCachePlan plan_code_cache(const Gpu *gpu, const Lowered *code, bool is_cold);
+void await_code(Sm *sm, unsigned id);
 
 // lsu.c
 void issue_access(Sm *sm, unsigned id, uint64_t now);

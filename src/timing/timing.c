@@ -68,6 +68,8 @@ static void *part_of(Workspace workspace, size_t offset) {
 Timing *timing_start(Card *card, const TimedLaunch *launch, Error *error) {
     const Gpu *gpu = &card->gpu;
     SmPlan plan = plan_sms(gpu, launch);
+    plan.code_cache = plan_code_cache(gpu, launch->code, card->is_cold);
+    card->is_cold = false;
     uint32_t sms = (uint32_t)MIN(gpu->sms, launch->blocks);
     Layout layout = lay_out(&plan, sms);
     Workspace workspace = card_borrow(card, layout.size);
