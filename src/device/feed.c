@@ -24,7 +24,7 @@ bool feed_start(Feed *feed, Kernel *kernel, uint64_t blocks, Occupancy occupancy
         projection_start(feed->projection, blocks, wave);
     backlog_settle(&simulator->backlog);
     if (simulator->empties_l2)
-        empty_l2(simulator->card);
+        card_empty_l2(simulator->card);
     TimedLaunch launch = {.code = kernel->lowered,
                           .blocks = blocks,
                           .occupancy = occupancy,

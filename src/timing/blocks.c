@@ -10,6 +10,15 @@ static uint64_t warp_start(const Sm *sm, unsigned id) {
     return sm->residents[place].start + (uint64_t)rank * sm->plan->gpu->warp_launch_cycles;
 }
 
+// Blocks begin on different schedulers, so that one does not get every block's busiest warp. Sizes
+// that are no multiple of the schedulers do that by themselves.
+static unsigned warp_in_slot(const SmPlan *plan, unsigned place, unsigned slot) {
+    unsigned schedulers = plan->gpu->schedulers_per_sm;
+    if (plan->warps_per_block % schedulers)
+        return slot;
+    return slot - slot % schedulers + (slot + place) % schedulers;
+}
+
 void start_block(Sm *sm, unsigned place) {
     const SmPlan *plan = sm->plan;
     Resident *resident = &sm->residents[place];
@@ -19,7 +28,7 @@ void start_block(Sm *sm, unsigned place) {
     for (unsigned i = 0; i < plan->warps_per_block; i++) {
         unsigned id = place * plan->warps_per_block + i;
         Warp *warp = memset(warp_at(sm, id), 0, plan->warp_bytes);
-        warp->stream = &resident->trace->warps[i];
+        warp->stream = &resident->trace->warps[warp_in_slot(plan, place, i)];
         warp->tally = plan->tallies;
         warp->resident = (uint8_t)place;
         sm->since[id] = warp_start(sm, id);

@@ -48,7 +48,7 @@ void card_destroy(Card *card) {
 
 void card_empty_l2(Card *card) {
     card->is_cold = true;
-    memset(card->l2.sets, 0, cache_bytes(&card->l2));
+    memset(card->l2.sets, 0, card->l2.set_count * sizeof(CacheSet));
 }
 
 Workspace card_borrow(Card *card, size_t size) {

@@ -18,6 +18,8 @@ typedef struct Card Card;
 
 Card *card_create(const Gpu *gpu, Error *error);
 void card_destroy(Card *card);
+
+// L2 forgets everything, at no cost in time, as when a profiler flushes it.
 void card_empty_l2(Card *card);
 
 typedef struct {

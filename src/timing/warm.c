@@ -95,7 +95,3 @@ void warmer_add(Warmer *warmer, const uint8_t *records, size_t length) {
                 at = add_lines(warmer, at, sites[i].lines, warmer->writes[first + i]);
     }
 }
-
-void empty_l2(Card *card) {
-    memset(card->l2.sets, 0, card->l2.set_count * sizeof(CacheSet));
-}

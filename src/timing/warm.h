@@ -12,6 +12,3 @@ void warmer_destroy(Warmer *warmer);
 // Takes whole records. Their lines may wait in the warmer until it is flushed.
 void warmer_add(Warmer *warmer, const uint8_t *records, size_t length);
 void warmer_flush(Warmer *warmer);
-
-// The opposite: L2 forgets everything, at no cost in time, as when a profiler flushes it.
-void empty_l2(Card *card);

@@ -1,5 +1,6 @@
 // Rates and latencies inside one SM, against those of its description.
 #include <stdio.h>
+#include <string.h>
 
 #include "timing/loop.h"
 
@@ -132,6 +133,29 @@ static void a_barrier_waits_for_the_last_warp(void **state) {
     rig_close(rig);
 }
 
+static void a_barrier_counts_one_warp_in_at_a_time(void **state) {
+    (void)state;
+    Loop barriers = {.body = EIGHT_TIMES("bar.sync 0;"), .turns = 8, .launch = FULL_SM};
+    double slow = cycles_per_turn(ON("a100", "barrier_arrival_cycles=5"), barriers);
+    double fast = cycles_per_turn(ON("a100", "barrier_arrival_cycles=2"), barriers);
+    assert_exactly((slow - fast) / 8, 31 * (5 - 2));
+}
+
+// 4096 dependent operations are 64 KiB of code, and take 256 cycles for each KiB. The next KiB is
+// fetched meanwhile, so with an L2 latency of 1000 two KiB take at least that long.
+static void a_loop_that_outgrows_the_instruction_cache_waits_for_l2(void **state) {
+    (void)state;
+    static char body[4096 * sizeof FMA];
+    for (size_t i = 0; i < 4096; i++)
+        memcpy(body + i * (sizeof FMA - 1), FMA, sizeof FMA);
+    Loop loop = {.body = body, .turns = 2, .launch = ONE_WARP};
+    const char *far = "l2_latency=1000", *farther = "dram_latency=2000";
+    assert_near(cycles_per_turn(ON("a100", far, farther, "instruction_cache_kib=128"), loop),
+                4096 * 4, 0.01);
+    assert_near(cycles_per_turn(ON("a100", far, farther, "instruction_cache_kib=32"), loop),
+                32 * (1000 + 256), 0.04);
+}
+
 // Blocks of 1024 threads fit two to an SM, and each sleeps 10,000 cycles.
 static void blocks_run_in_waves(void **state) {
     (void)state;
@@ -159,6 +183,8 @@ int main(void) {
         cmocka_unit_test(tensor_cores_reach_their_peak),
         cmocka_unit_test(a_shared_load_takes_a_cycle_for_each_pass),
         cmocka_unit_test(a_barrier_waits_for_the_last_warp),
+        cmocka_unit_test(a_barrier_counts_one_warp_in_at_a_time),
+        cmocka_unit_test(a_loop_that_outgrows_the_instruction_cache_waits_for_l2),
         cmocka_unit_test(blocks_run_in_waves),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
