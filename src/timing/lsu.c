@@ -125,6 +125,8 @@ static uint64_t pass_lines(Sm *sm, unsigned id, uint64_t now, unsigned count) {
     }
     uint64_t ticks = MAX(data_moved(columns, count) * plan->l1_ticks, (uint64_t)count * TAG_TICKS);
     bool is_texture = op->kind == OP_TEXTURE;
+    if (is_texture) // its unit looks up one line a cycle
+        ticks = MAX(ticks, (uint64_t)count * TICKS_PER_CYCLE);
     use_lsu(sm, PIPE_GLOBAL, now,
             MAX(ticks, is_texture ? plan->texture_ticks : plan->access_ticks));
     uint32_t latency = is_texture ? op->latency : plan->gpu->l1_latency;
