@@ -46,9 +46,30 @@ static double active_cycles_by(const Sm *sm, uint64_t cycle) {
     return (double)(sm->counters.active_cycles + cycle - MIN(since, cycle));
 }
 
+static uint64_t served_by(const Server *server, uint64_t cycle) {
+    return server->busy -
+           MIN(server->free_at - MIN(cycle * TICKS_PER_CYCLE, server->free_at), server->busy);
+}
+
+// Sectors are counted when they are asked for, so what is still queued is taken off.
+static void observe_memory(const Memory *memory, uint64_t cycle, Activity *work,
+                           uint64_t *channels) {
+    uint64_t busy = 0, served = 0;
+    for (uint32_t i = 0; i < memory->gpu->dram_channels; i++) {
+        channels[i] = served_by(&memory->channels[i].bus, cycle);
+        served += channels[i];
+        busy += memory->channels[i].bus.busy;
+    }
+    double share = busy ? (double)served / (double)busy : 1;
+    double missed = (double)memory->miss_sectors;
+    work->dram_bytes = share * (missed + (double)memory->evicted_sectors) * SECTOR_BYTES;
+    work->l2_bytes =
+        ((double)(memory->read_sectors + memory->write_sectors) - (1 - share) * missed) *
+        SECTOR_BYTES;
+}
+
 static void observe(const Timing *timing, uint64_t cycle, Moment *moment, uint64_t *units) {
     const Gpu *gpu = timing->plan.gpu;
-    const Memory *memory = &timing->memory;
     uint64_t pipe_ticks[PIPE_COUNT] = {0};
     *moment = (Moment){.cycle = cycle};
     Activity *work = &moment->work;
@@ -65,10 +86,7 @@ static void observe(const Timing *timing, uint64_t cycle, Moment *moment, uint64
     for (unsigned pipe = 0; pipe < PIPE_COUNT; pipe++)
         work->pipe_cycles[pipe] = (double)pipe_ticks[pipe] / TICKS_PER_CYCLE /
                                   (pipe < PIPE_SHARED ? gpu->schedulers_per_sm : 1);
-    work->l2_bytes = (double)((memory->read_sectors + memory->write_sectors) * SECTOR_BYTES);
-    work->dram_bytes = (double)((memory->miss_sectors + memory->evicted_sectors) * SECTOR_BYTES);
-    for (uint32_t i = 0; i < gpu->dram_channels; i++)
-        units[gpu->sms + i] = memory->channels[i].bus.busy;
+    observe_memory(&timing->memory, cycle, work, units + gpu->sms);
 }
 
 static void add_moment(Timing *timing, uint64_t cycle) {
@@ -101,8 +119,8 @@ uint32_t timing_interval_count(const Timing *timing) {
 static Activity work_between(const Activity *from, const Activity *to) {
     Activity work = {.sm_cycles = to->sm_cycles - from->sm_cycles,
                      .issued = to->issued - from->issued,
-                     .l2_bytes = to->l2_bytes - from->l2_bytes,
-                     .dram_bytes = to->dram_bytes - from->dram_bytes};
+                     .l2_bytes = MAX(to->l2_bytes - from->l2_bytes, 0),
+                     .dram_bytes = MAX(to->dram_bytes - from->dram_bytes, 0)};
     for (unsigned pipe = 0; pipe < PIPE_COUNT; pipe++)
         work.pipe_cycles[pipe] = to->pipe_cycles[pipe] - from->pipe_cycles[pipe];
     return work;
