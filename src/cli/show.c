@@ -4,25 +4,33 @@
 
 static const char help[] =
     "Usage: warpgauge show PROFILE [OPTION]...\n"
-    "Print each kernel's results, and what limits it.\n"
+    "Print each kernel's results, what limits it, and what to change.\n"
     "\n"
-    "  --kernel TEXT             only kernels whose name holds TEXT, with all their metrics\n"
+    "  --kernel TEXT             only kernels whose name holds TEXT, with their annotated\n"
+    "                            source and all their metrics\n"
     "  --format text|json|csv    JSON and CSV list every launch\n"
+    "  --table findings|lines    CSV of these, in place of the launches\n"
     "\n"
     "Examples:\n"
     "  warpgauge show app.wgp\n"
     "  warpgauge show app.wgp --kernel transpose\n"
     "  warpgauge show app.wgp --format json | jq .total.time_ns\n";
 
-enum { OPTION_KERNEL = OPTION_OWN };
+enum { OPTION_KERNEL = OPTION_OWN, OPTION_TABLE };
 
 static ProfileView view;
 
 static bool take_option(int option, const char *value, Error *error) {
-    (void)error;
+    static const char *const tables[TABLE_COUNT] = {"launches", "findings", "lines"};
     if (option == OPTION_KERNEL)
         view.kernel = value;
-    return true;
+    if (option != OPTION_TABLE)
+        return true;
+    for (view.table = 0; view.table < TABLE_COUNT; view.table++)
+        if (!strcmp(value, tables[view.table]))
+            return true;
+    return error_set(error, ERROR_INVALID, "--table takes launches, findings or lines, not '%s'",
+                     value);
 }
 
 static bool check_match(const Summary *summary, Error *error) {
@@ -52,6 +60,8 @@ static int show(Profile *profile, const Summary *summary, Format format) {
 static int execute(const Arguments *arguments) {
     if (arguments->operand_count != 1)
         return fail_usage(&show_command, "takes one profile");
+    if (view.table != TABLE_LAUNCHES && arguments->format != FORMAT_CSV)
+        return fail_usage(&show_command, "takes --table only with --format csv");
     Error error;
     Profile *profile = profile_open(arguments->operands[0], &error);
     if (!profile)
@@ -66,6 +76,7 @@ static int execute(const Arguments *arguments) {
 }
 
 static const struct option options[] = {{"kernel", required_argument, NULL, OPTION_KERNEL},
+                                        {"table", required_argument, NULL, OPTION_TABLE},
                                         COMMON_OPTIONS};
 
 const Command show_command = {.name = "show",

@@ -1,5 +1,6 @@
 #include "findings/listing.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,13 +24,32 @@ static double memory_waits_of(const DetailValues *values) {
     return values->of[DETAIL_STALL_GLOBAL_MEMORY] + values->of[DETAIL_STALL_SHARED_MEMORY];
 }
 
+// What the line gains when waits for memory move from the user of a value to its access.
+static double memory_waits_moved(const DetailValues *total, const DetailValues *values) {
+    double part = MIN(share_of(total->of[DETAIL_CAUSED_WAITS], memory_waits_of(total)), 1);
+    return values->of[DETAIL_CAUSED_WAITS] - part * memory_waits_of(values);
+}
+
+static double shared_passes_of(const DetailValues *values) {
+    return values->of[DETAIL_SHARED_REQUESTS] + values->of[DETAIL_SHARED_BANK_CONFLICTS];
+}
+
+// Every access waits in one queue. As far as shared memory fills it, those waits move to its users.
+static double queue_waits_moved(const KernelDetail *detail, const DetailValues *values) {
+    double all = shared_passes_of(&detail->total);
+    double due =
+        detail->total.of[DETAIL_STALL_MEMORY_QUEUE] * share_of(shared_passes_of(values), all);
+    return all > 0 ? fmin(fmax(detail->shared_busy, 0), 1) *
+                         (due - values->of[DETAIL_STALL_MEMORY_QUEUE])
+                   : 0;
+}
+
 double listing_share(const KernelDetail *detail, const DetailValues *values) {
     const DetailValues *total = &detail->total;
     if (!detail->is_timed)
         return share_of(work_of(values), work_of(total));
-    double caused = values->of[DETAIL_CAUSED_WAITS];
-    double moved = MIN(share_of(total->of[DETAIL_CAUSED_WAITS], memory_waits_of(total)), 1);
-    return share_of(warp_cycles_of(values) - moved * memory_waits_of(values) + caused,
+    return share_of(warp_cycles_of(values) + memory_waits_moved(total, values) +
+                        queue_waits_moved(detail, values),
                     warp_cycles_of(total));
 }
 
@@ -99,4 +119,16 @@ Listing listing_make(Arena *arena, const KernelSummary *kernel) {
         qsort_r(listing.items, listing.count, sizeof(ListingLine), own_file_first,
                 (void *)kernel->where.file);
     return listing;
+}
+
+bool listing_try(Listing *listing, Arena *arena, const KernelSummary *kernel, Error *error) {
+    Escape escape = {.error = error};
+    arena->escape = &escape;
+    volatile bool ok = false;
+    if (!setjmp(escape.target)) {
+        *listing = listing_make(arena, kernel);
+        ok = true;
+    }
+    arena->escape = NULL;
+    return ok;
 }

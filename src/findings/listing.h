@@ -18,6 +18,9 @@ typedef LIST(ListingLine) Listing;
 // The arena must have an escape.
 Listing listing_make(Arena *arena, const KernelSummary *kernel);
 
+// The same, for an arena that has none.
+bool listing_try(Listing *listing, Arena *arena, const KernelSummary *kernel, Error *error);
+
 // What part of the kernel's cost these values are. Waits for memory count where the access is.
 double listing_share(const KernelDetail *detail, const DetailValues *values);
 

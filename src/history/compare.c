@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "history/renames.h"
 #include "metrics/facts.h"
 
 double costs_change(Costs costs) {
@@ -57,6 +58,18 @@ static ChangeKind judge(const KernelChange *change, double threshold) {
     return total < -threshold || each < -threshold ? CHANGE_IMPROVED : CHANGE_NONE;
 }
 
+static void explain(Comparison *comparison, KernelChange *change) {
+    const KernelSummary *before = change->before, *after = change->after;
+    double each = costs_change(change->per_launch);
+    change->is_renamed = strcmp(before->name.brief, after->name.brief) != 0;
+    change->lines = line_changes_make(&comparison->arena, before, after, comparison->timed);
+    if (fabs(each) <= comparison->threshold)
+        return;
+    change->cause_count = causes_rank(before, after, comparison->timed, change->causes);
+    line_changes_blame(&comparison->arena, &change->lines, before, after, each > 0, change->causes,
+                       change->cause_count);
+}
+
 static void add_change(Comparison *comparison, const KernelSummary *before,
                        const KernelSummary *after) {
     KernelChange change = {.before = before, .after = after};
@@ -65,8 +78,8 @@ static void add_change(Comparison *comparison, const KernelSummary *before,
     change.per_launch =
         (Costs){per_launch(before, change.total.before), per_launch(after, change.total.after)};
     change.kind = judge(&change, comparison->threshold);
-    if (before && after && fabs(costs_change(change.per_launch)) > comparison->threshold)
-        change.cause_count = causes_rank(before, after, comparison->timed, change.causes);
+    if (before && after)
+        explain(comparison, &change);
     comparison->count_of[change.kind]++;
     *LIST_PUSH(&comparison->arena, comparison->kernels) = change;
 }
@@ -108,17 +121,36 @@ static int most_notable_first(const void *a, const void *b) {
     return strcmp(change_kernel(left)->name.full, change_kernel(right)->name.full);
 }
 
+static void match_by_code(Comparison *comparison, Kernels *removed, const Kernels *added) {
+    const KernelSummary **former = renames_find(&comparison->arena, removed, added);
+    for (uint32_t i = 0; i < added->count; i++) {
+        add_change(comparison, former[i], added->items[i]);
+        for (uint32_t old = 0; former[i] && old < removed->count; old++)
+            if (removed->items[old] == former[i])
+                removed->items[old] = NULL;
+    }
+    for (uint32_t i = 0; i < removed->count; i++)
+        if (removed->items[i])
+            add_change(comparison, removed->items[i], NULL);
+}
+
 static void match_kernels(Comparison *comparison) {
     const Summary *before = comparison->before, *after = comparison->after;
     NameTable only_old = index_unmatched(&comparison->arena, before, after);
     NameTable only_new = index_unmatched(&comparison->arena, after, before);
+    Kernels added = {0}, removed = {0};
     for (uint32_t i = 0; i < after->kernels.count; i++) {
         const KernelSummary *kernel = after->kernels.items[i];
-        add_change(comparison, partner_of(kernel, &only_new, before, &only_old), kernel);
+        const KernelSummary *partner = partner_of(kernel, &only_new, before, &only_old);
+        if (partner)
+            add_change(comparison, partner, kernel);
+        else
+            *LIST_PUSH(&comparison->arena, added) = kernel;
     }
     for (uint32_t i = 0; i < before->kernels.count; i++)
         if (!partner_of(before->kernels.items[i], &only_old, after, &only_new))
-            add_change(comparison, before->kernels.items[i], NULL);
+            *LIST_PUSH(&comparison->arena, removed) = before->kernels.items[i];
+    match_by_code(comparison, &removed, &added);
     if (comparison->kernels.count)
         qsort(comparison->kernels.items, comparison->kernels.count, sizeof(KernelChange),
               most_notable_first);

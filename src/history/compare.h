@@ -14,11 +14,6 @@ typedef enum {
     CHANGE_KIND_COUNT
 } ChangeKind;
 
-// A cost is time in nanoseconds or, where the comparison is not timed, summary_work.
-typedef struct {
-    double before, after;
-} Costs;
-
 // As a fraction: 0.5 is half as much again. Infinite from zero to more.
 double costs_change(Costs costs);
 
@@ -28,8 +23,8 @@ typedef struct {
     Costs total, per_launch;
     Cause causes[MAX_CAUSES]; // of the change per launch, if that passes the threshold
     uint32_t cause_count;
-    LineChanges lines; // likewise
-    bool is_renamed;
+    LineChanges lines;
+    bool is_renamed; // the two were matched by their code
 } KernelChange;
 
 // The new version where there is one.

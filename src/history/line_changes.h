@@ -3,6 +3,12 @@
 #pragma once
 
 #include "findings/listing.h"
+#include "history/causes.h"
+
+// A cost is time in nanoseconds or, where the comparison is not timed, summary_work.
+typedef struct {
+    double before, after;
+} Costs;
 
 typedef struct {
     const ListingLine *before, *after; // one is NULL for a line that was added or removed
@@ -23,3 +29,8 @@ typedef struct {
 // The arena must have an escape.
 LineChanges line_changes_make(Arena *arena, const KernelSummary *before, const KernelSummary *after,
                               bool timed);
+
+// Finds the lines on which the causes grew, and points each cause at its own. Stalls spread to
+// innocent lines, so a line's cost alone would mislead.
+void line_changes_blame(Arena *arena, LineChanges *changes, const KernelSummary *before,
+                        const KernelSummary *after, bool is_worse, Cause *causes, uint32_t count);

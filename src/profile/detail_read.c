@@ -190,9 +190,10 @@ static void scale_to_totals(KernelDetail *detail, const MetricValues *totals) {
                                                              : metric;
         double factor = share_of(metric_get(totals, detail_total(guide)), sums[guide]);
         factors[metric] = factor > 0 && fabs(factor - 1) > 1e-9 ? MIN(factor, 1e30) : 1;
-        detail->is_scaled |= factors[metric] != 1;
     }
-    for (DetailMetric metric = 0; detail->is_scaled && metric < DETAIL_COUNT; metric++) {
+    detail->is_scaled =
+        factors[DETAIL_WARP_INSTRUCTIONS] != 1 || factors[DETAIL_ISSUED_INSTRUCTIONS] != 1;
+    for (DetailMetric metric = 0; metric < DETAIL_COUNT; metric++) {
         detail->total.of[metric] *= factors[metric];
         for (uint32_t i = 0; i < detail->lines.count; i++)
             detail->lines.items[i]->values.of[metric] *= factors[metric];
@@ -203,11 +204,14 @@ static void scale_to_totals(KernelDetail *detail, const MetricValues *totals) {
 
 static void complete(KernelSummary *kernel) {
     KernelDetail *detail = &kernel->detail;
+    const MetricValues *totals = &kernel->total.values;
     if (!detail->lines.count)
         return;
     detail->is_timed = detail->total.of[DETAIL_ISSUED_INSTRUCTIONS] > 0;
-    scale_to_totals(detail, &kernel->total.values);
-    detail->is_scaled |= metric_get(&kernel->total.values, METRIC_TIME_UNCERTAINTY_NS) > 0;
+    detail->shared_busy = share_of(metric_get(totals, METRIC_SHARED_UTILIZATION),
+                                   metric_get(totals, METRIC_SM_UTILIZATION));
+    scale_to_totals(detail, totals);
+    detail->is_scaled |= metric_get(totals, METRIC_TIME_UNCERTAINTY_NS) > 0;
     if (detail->texts.count)
         qsort(detail->texts.items, detail->texts.count, sizeof(LineText), source_line_order);
 }

@@ -24,9 +24,10 @@ typedef struct {
 } LineText;
 
 typedef struct {
-    bool is_ptx;    // the kernel was built without -lineinfo, so its lines are those of its PTX
-    bool is_timed;  // the values from DETAIL_FIRST_TIMED on mean something
-    bool is_scaled; // some launches or blocks left no detail, and the rest stand for them
+    bool is_ptx;        // the kernel was built without -lineinfo, so its lines are those of its PTX
+    bool is_timed;      // the values from DETAIL_FIRST_TIMED on mean something
+    bool is_scaled;     // some launches or blocks left no detail, and the rest stand for them
+    double shared_busy; // the part of the SMs' time that the load-store unit spent on shared memory
     DetailValues total;
     LIST(DetailLine *) lines; // each after its caller
     LIST(DetailOpcode) opcodes;

@@ -104,6 +104,7 @@ static void add_launch(Summary *summary, const Sample *sample) {
         Hotspot hotspot = sample->subject.hotspots[i];
         add_hotspot(&summary->arena, kernel, hotspot, metric_get(&sample->metrics, hotspot.metric));
     }
+    streams_add(&summary->streams, &summary->arena, sample, kernel);
     summary->launches++;
     summary->origins |= sample_origins(sample);
     metric_total_add(&summary->launch_total, &sample->metrics);
@@ -176,6 +177,7 @@ static bool read_samples(Summary *summary, Profile *profile, Error *error) {
         } else if (sample.subject.kind == SAMPLE_REGION) {
             add_region(summary, &sample);
         } else {
+            streams_add(&summary->streams, &summary->arena, &sample, NULL);
             summary->copies++;
             metric_total_add(&summary->copy_total, &sample.metrics);
         }

@@ -6,8 +6,9 @@
 #include "profile/demangle.h"
 #include "profile/kernel_detail.h"
 #include "profile/profile.h"
+#include "profile/streams.h"
 
-typedef struct {
+typedef struct KernelSummary {
     KernelName name;
     SourceLine where;
     uint64_t launches;
@@ -41,6 +42,7 @@ typedef struct {
     RunInfo info;
     LIST(KernelSummary *) kernels; // the costliest first
     LIST(RegionSummary *) regions; // likewise
+    Streams streams;
     uint64_t launches, copies, untimed;
     MetricTotal launch_total, copy_total;
     unsigned origins; // one bit for each Origin among the launches' values

@@ -31,11 +31,24 @@ static json_object *json_costs(Costs costs) {
     return object;
 }
 
-static json_object *json_sentences(const char **sentences, uint32_t count) {
+static json_object *json_blamed_lines(const LineChanges *lines) {
     json_object *array = json_object_new_array();
-    for (uint32_t i = 0; i < count; i++)
-        json_object_array_add(array, json_text(sentences[i]));
+    for (uint32_t i = 0; i < lines->blamed_count; i++) {
+        const LineChange *line = lines->blamed[i];
+        json_object *object = json_costs((Costs){line->old_value, line->new_value});
+        json_put(object, "metric", json_text(detail_name(line->metric)));
+        json_put(object, "old_source", line->before ? json_place(line->before->where) : NULL);
+        json_put(object, "new_source", line->after ? json_place(line->after->where) : NULL);
+        json_put(object, "old_text", line->before ? json_text(line->before->text) : NULL);
+        json_put(object, "new_text", line->after ? json_text(line->after->text) : NULL);
+        json_put(object, "cost", json_costs((Costs){line->old_cost, line->new_cost}));
+        json_object_array_add(array, object);
+    }
     return array;
+}
+
+static const char *former_name(const KernelChange *change) {
+    return change->is_renamed ? change->before->name.full : NULL;
 }
 
 static json_object *json_change(const KernelChange *change) {
@@ -48,11 +61,13 @@ static json_object *json_change(const KernelChange *change) {
         json_object_array_add(causes, cause);
     }
     json_put(object, "kernel", json_text(change_kernel(change)->name.full));
+    json_put(object, "renamed_from", json_text(former_name(change)));
     json_put(object, "change", json_text(change_names[change->kind]));
     json_put(object, "total", json_costs(change->total));
     json_put(object, "per_launch", json_costs(change->per_launch));
     json_put(object, "launches", json_costs(launch_counts(change)));
     json_put(object, "causes", causes);
+    json_put(object, "lines", json_blamed_lines(&change->lines));
     return object;
 }
 
@@ -62,9 +77,9 @@ bool comparison_as_json(FILE *file, const Comparison *comparison, Error *error) 
         json_object_array_add(kernels, json_change(&comparison->kernels.items[i]));
     json_put(document, "verdict", json_text(verdict_names[comparison->verdict]));
     json_put(document, "obstacles",
-             json_sentences(comparison->obstacles.items, comparison->obstacles.count));
+             json_texts(comparison->obstacles.items, comparison->obstacles.count));
     json_put(document, "warnings",
-             json_sentences(comparison->warnings.items, comparison->warnings.count));
+             json_texts(comparison->warnings.items, comparison->warnings.count));
     // Rounded, to give back what was typed and not its hundredth multiplied out again.
     json_put(document, "threshold_percent", json_number(round(comparison->threshold * 1e11) / 1e9));
     json_put(document, "measure", json_text(measure_name(comparison)));
@@ -85,7 +100,7 @@ void comparison_as_csv(FILE *file, const Comparison *comparison) {
     fputs("kernel,change,measure,old_total,new_total,total_change_percent,"
           "old_per_launch,new_per_launch,per_launch_change_percent,"
           "old_launches,new_launches,launches_change_percent,"
-          "cause,old_cause,new_cause,cause_file,cause_line,verdict\n",
+          "cause,old_cause,new_cause,cause_file,cause_line,verdict,renamed_from\n",
           file);
     Csv csv = {.file = file};
     for (uint32_t i = 0; i < comparison->kernels.count; i++) {
@@ -103,6 +118,7 @@ void comparison_as_csv(FILE *file, const Comparison *comparison) {
         csv_text(&csv, cause ? cause->where.file : NULL);
         csv_number(&csv, cause && cause->where.file ? (double)cause->where.line : NAN);
         csv_text(&csv, verdict_names[comparison->verdict]);
+        csv_text(&csv, former_name(change));
         csv_end_row(&csv);
     }
 }

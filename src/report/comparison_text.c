@@ -3,8 +3,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "report/findings.h"
 #include "report/formats.h"
 #include "report/words.h"
+
+enum { WIDEST_NAME = 60 };
 
 static const char *measure(const Comparison *comparison) {
     return comparison->timed ? "time" : "work";
@@ -51,6 +54,33 @@ static void print_cause(FILE *file, const Cause *cause) {
     fputc('\n', file);
 }
 
+// As diff would show it, and then what changed on it.
+static void print_blamed_line(const Output *output, const LineChange *line) {
+    enum { MARGIN = 8, NARROWEST = 60 };
+    FILE *file = output->file;
+    unsigned width = MAX(output->columns, NARROWEST) - MARGIN;
+    bool is_same = line->before && line->after && !line->is_edited;
+    if (line->before && !is_same) {
+        fputs("      - ", file);
+        print_source_line(file, line->before->where, line->before->text, width);
+    }
+    if (line->after) {
+        fputs(is_same ? "        " : "      + ", file);
+        print_source_line(file, line->after->where, line->after->text, width);
+    }
+    fprintf(file, "          %s %s -> %s", detail_name(line->metric),
+            words_count(line->old_value).text, words_count(line->new_value).text);
+    if (is_same && line->before->where.line != line->after->where.line)
+        fprintf(file, "; it was line %" PRIu32, line->before->where.line);
+    fputc('\n', file);
+}
+
+static void print_former_name(FILE *file, const KernelChange *change) {
+    fputs("    renamed from ", file);
+    print_safely(file, words_kernel(change->before->name.brief, WIDEST_NAME).text, "");
+    fputc('\n', file);
+}
+
 static void print_change(const Output *output, const Comparison *comparison,
                          const KernelChange *change) {
     enum { ROOM_FOR_FIGURES = 44, NARROWEST_NAME = 24 };
@@ -71,27 +101,22 @@ static void print_change(const Output *output, const Comparison *comparison,
             measure(comparison));
     print_costs(file, comparison, change->total);
     fputc('\n', file);
+    if (change->is_renamed)
+        print_former_name(file, change);
     print_factors(file, comparison, change);
     for (uint32_t i = 0; i < change->cause_count; i++)
         print_cause(file, &change->causes[i]);
-}
-
-static void print_sentences(FILE *file, const char *start, const char **sentences, uint32_t count) {
-    for (uint32_t i = 0; i < count; i++) {
-        fputs(start, file);
-        print_safely(file, sentences[i], "\n");
-        fputc('\n', file);
-    }
+    for (uint32_t i = 0; i < change->lines.blamed_count; i++)
+        print_blamed_line(output, change->lines.blamed[i]);
 }
 
 static void print_verdict(FILE *file, const Comparison *comparison) {
     uint32_t regressed = comparison->count_of[CHANGE_REGRESSED];
     double percent = comparison->threshold * 100;
     const char *worse = comparison->timed ? "slower" : "costlier";
-    print_sentences(file, "Warning: ", comparison->warnings.items, comparison->warnings.count);
+    print_each(file, "Warning: ", comparison->warnings.items, comparison->warnings.count);
     if (comparison->verdict == VERDICT_NONE)
-        print_sentences(file, "No verdict: ", comparison->obstacles.items,
-                        comparison->obstacles.count);
+        print_each(file, "No verdict: ", comparison->obstacles.items, comparison->obstacles.count);
     else if (comparison->verdict == VERDICT_FINE)
         fprintf(file, "Fine: nothing is more than %g%% %s.\n", percent, worse);
     else if (regressed)
@@ -99,6 +124,20 @@ static void print_verdict(FILE *file, const Comparison *comparison) {
                 words_plural(regressed, "kernel is", "kernels are").text, percent, worse);
     else
         fprintf(file, "Regression: the total is more than %g%% %s.\n", percent, worse);
+}
+
+static void print_unchanged_renames(FILE *file, const Comparison *comparison) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < comparison->kernels.count; i++) {
+        const KernelChange *change = &comparison->kernels.items[i];
+        if (change->kind != CHANGE_NONE || !change->is_renamed)
+            continue;
+        fputs(count++ ? "  " : "Unchanged\n  ", file);
+        print_safely(file, words_kernel(change->after->name.brief, WIDEST_NAME).text, "");
+        fputc('\n', file);
+        print_former_name(file, change);
+    }
+    fputs(count ? "\n" : "", file);
 }
 
 void comparison_as_text(const Output *output, const Comparison *comparison) {
@@ -116,6 +155,7 @@ void comparison_as_text(const Output *output, const Comparison *comparison) {
             print_change(output, comparison, change++);
         fputc('\n', file);
     }
+    print_unchanged_renames(file, comparison);
     fprintf(file, "Total kernel %s ", measure(comparison));
     print_costs(file, comparison, comparison->total);
     fprintf(file, " (%s)", words_change(costs_change(comparison->total)).text);

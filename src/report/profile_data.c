@@ -2,8 +2,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/stand_in.h"
 #include "profile/bottleneck.h"
 #include "report/csv.h"
+#include "report/findings.h"
 #include "report/formats.h"
 #include "report/json.h"
 
@@ -60,9 +62,11 @@ static json_object *json_notices(const RunInfo *info) {
     return notices;
 }
 
-static json_object *json_kernels(const Summary *summary, const ProfileView *view) {
+static bool kernels_into_json(json_object *document, const Summary *summary,
+                              const ProfileView *view, Error *error) {
     double whole = summary_cost(&summary->launch_total.values, summary->timed);
     json_object *kernels = json_object_new_array();
+    json_put(document, "kernels", kernels);
     for (uint32_t i = 0; i < summary->kernels.count; i++) {
         const KernelSummary *kernel = summary->kernels.items[i];
         if (!view_includes(view, kernel))
@@ -78,23 +82,30 @@ static json_object *json_kernels(const Summary *summary, const ProfileView *view
         json_put(entry, "limited_at", json_place(limit.where));
         json_put(entry, "register_source", json_text(kernel->register_source));
         json_put(entry, "read_clock", json_object_new_boolean(kernel->read_clock));
+        json_put(entry, "stand_in", json_object_new_boolean(kernel_is_stand_in(kernel->name.full)));
         json_put(entry, "metrics", json_metrics(&kernel->total.values));
         json_object_array_add(kernels, entry);
+        if (view->kernel && !detail_into_json(entry, kernel, error))
+            return false;
     }
-    return kernels;
+    return true;
 }
 
-static json_object *json_overview(const Summary *summary, const ProfileView *view) {
+static bool print_overview(FILE *file, const Summary *summary, const ProfileView *view,
+                           Error *error) {
     json_object *document = json_document(), *copies = json_object_new_object();
     json_put(document, "complete", json_object_new_boolean(!run_problem(&summary->info)));
     json_put(document, "run", json_facts(&summary->info));
     json_put(document, "notices", json_notices(&summary->info));
-    json_put(document, "kernels", json_kernels(summary, view));
     json_put(document, "regions", json_regions(summary));
     json_put(copies, "count", json_number((double)summary->copies));
     json_put(copies, "metrics", json_metrics(&summary->copy_total.values));
     json_put(document, "copies", copies);
-    return document;
+    if (kernels_into_json(document, summary, view, error) &&
+        findings_into_json(document, summary, view, error))
+        return json_print_members(file, document, error);
+    json_object_put(document);
+    return false;
 }
 
 static json_object *json_launch(const Launches *launches) {
@@ -108,6 +119,8 @@ static json_object *json_launch(const Launches *launches) {
     json_put(launch, "stream", json_number(sample->stream));
     json_put(launch, "start_ns", json_number(sample->start_ns));
     json_put(launch, "origins", json_origins(sample_origins(sample)));
+    if (kernel_is_stand_in(launches->kernel->name.full))
+        json_put(launch, "stand_in", json_object_new_boolean(true));
     json_put(launch, "metrics", json_metrics(&sample->metrics));
     return launch;
 }
@@ -116,8 +129,7 @@ bool profile_as_json(FILE *file, Profile *profile, const Summary *summary, const
                      Error *error) {
     Launches launches = {.profile = profile, .summary = summary, .view = view};
     MetricTotal total = {0};
-    if (!profile_rewind(profile, error) ||
-        !json_print_members(file, json_overview(summary, view), error))
+    if (!profile_rewind(profile, error) || !print_overview(file, summary, view, error))
         return false;
     fputs(",\n  \"launches\": [", file);
     for (const char *separator = ""; next_launch(&launches, error); separator = ",") {
@@ -138,6 +150,9 @@ bool profile_as_csv(FILE *file, Profile *profile, const Summary *summary, const 
                     Error *error) {
     Launches launches = {.profile = profile, .summary = summary, .view = view};
     const Sample *sample = &launches.sample;
+    if (view->table != TABLE_LAUNCHES)
+        return (view->table == TABLE_FINDINGS ? findings_as_csv : lines_as_csv)(file, summary, view,
+                                                                                error);
     if (!profile_rewind(profile, error))
         return false;
     fputs("id,kernel,grid_x,grid_y,grid_z,block_x,block_y,block_z,device,stream,start_ns", file);

@@ -2,12 +2,14 @@
 #include <string.h>
 
 #include "base/decimal.h"
+#include "base/stand_in.h"
 #include "profile/bottleneck.h"
+#include "report/findings.h"
 #include "report/formats.h"
 #include "report/table.h"
 #include "report/words.h"
 
-enum { BRIEF_KERNELS = 12, MOST_BLAMED = 3 };
+enum { BRIEF_KERNELS = 12 };
 
 static void print_line(FILE *file, const char *start, const char *text) {
     fputs(start, file);
@@ -50,6 +52,18 @@ static void print_heading(FILE *file, const Summary *summary, const ProfileView 
     fputc('\n', file);
 }
 
+static bool has_power(const Summary *summary) {
+    return summary->launch_total.values.present[METRIC_POWER_W];
+}
+
+static void print_energy(FILE *file, const Summary *summary) {
+    const MetricValues *total = &summary->launch_total.values;
+    if (total->present[METRIC_ENERGY_J] && has_power(summary))
+        fprintf(file, "The kernels take %s, at %s W on average.\n",
+                words_energy(total->value[METRIC_ENERGY_J]).text,
+                words_count(total->value[METRIC_POWER_W]).text);
+}
+
 static void add_amounts(Table *table, const Summary *summary, uint64_t launches, double cost) {
     double whole = summary_cost(&summary->launch_total.values, summary->timed);
     table_add(table, decimal_format((double)launches).text);
@@ -65,6 +79,10 @@ static void add_kernel(Table *table, const Summary *summary, const KernelSummary
     add_amounts(table, summary, kernel->launches, summary_cost(values, summary->timed));
     table_add(table,
               values->present[occupancy] ? words_percent(values->value[occupancy]).text : "-");
+    if (has_power(summary))
+        table_add(table, values->present[METRIC_POWER_W]
+                             ? words_count(values->value[METRIC_POWER_W]).text
+                             : "-");
     table_add(table, limit ? limit : "-");
 }
 
@@ -75,10 +93,11 @@ static uint32_t kernels_listed(const Summary *summary, const ProfileView *view) 
 
 static bool print_kernels(const Output *output, const Summary *summary, const ProfileView *view,
                           Error *error) {
-    Table table = {.layout = "krrrrl"};
+    Table table = {.layout = has_power(summary) ? "krrrrrl" : "krrrrl"};
+    const char *last = summary->timed ? "limited by" : "wasted on";
     table_add_row(&table,
                   (const char *[]){"kernel", "launches", summary->timed ? "time" : "work", "share",
-                                   "occupancy", summary->timed ? "limited by" : "wasted on"});
+                                   "occupancy", has_power(summary) ? "watts" : last, last});
     uint32_t listed = kernels_listed(summary, view);
     uint64_t other_launches = 0;
     double other_cost = 0;
@@ -94,28 +113,13 @@ static bool print_kernels(const Output *output, const Summary *summary, const Pr
     if (other_launches) {
         table_add(&table, words_plural(summary->kernels.count - listed, "other", "others").text);
         add_amounts(&table, summary, other_launches, other_cost);
-        table_add(&table, "");
-        table_add(&table, "");
+        for (const char *column = table.layout + 4; *column; column++)
+            table_add(&table, "");
     }
     return table_finish(&table, output->file, output->columns, error);
 }
 
-static void print_blamed_lines(FILE *file, const Summary *summary, const ProfileView *view) {
-    uint32_t blamed = 0;
-    for (uint32_t i = 0; i < kernels_listed(summary, view); i++) {
-        const KernelSummary *kernel = summary->kernels.items[i];
-        Bottleneck limit = bottleneck_of(kernel);
-        if (!limit.where.file || !view_includes(view, kernel) ||
-            (view->brief && blamed == MOST_BLAMED))
-            continue;
-        fputs(blamed++ ? "" : "\n", file);
-        print_safely(file, words_place(limit.where).text, "");
-        fprintf(file, ": %s", limit.label);
-        print_line(file, " in ", words_kernel(kernel->name.brief, 40).text);
-    }
-}
-
-static bool print_metrics(const Output *output, const KernelSummary *kernel, Error *error) {
+static bool print_kernel_in_full(const Output *output, const KernelSummary *kernel, Error *error) {
     FILE *file = output->file;
     print_line(file, "\n", kernel->name.full);
     if (kernel->where.file)
@@ -126,6 +130,9 @@ static bool print_metrics(const Output *output, const KernelSummary *kernel, Err
                 kernel->shape_varies ? " in its first launch" : "");
     if (kernel->register_source)
         print_line(file, "  register count from ", kernel->register_source);
+    if (!detail_as_text(output, kernel, error))
+        return false;
+    fputs(kernel->detail.lines.count ? "\n" : "", file);
     Table table = {.layout = "llrll"};
     const MetricValues *values = &kernel->total.values;
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
@@ -147,8 +154,23 @@ static void print_sampling(FILE *file, const Summary *summary) {
                                                           : "are missing from the times");
 }
 
+static void print_stand_ins(FILE *file, const Summary *summary) {
+    double cost = 0;
+    for (uint32_t i = 0; i < summary->kernels.count; i++)
+        if (kernel_is_stand_in(summary->kernels.items[i]->name.full))
+            cost += summary_cost(&summary->kernels.items[i]->total.values, summary->timed);
+    if (cost > 0)
+        fprintf(
+            file,
+            "\nThe standin_ kernels, %s of the %s, are Warpgauge's own. They replace those of\n"
+            "NVIDIA's libraries, whose times differ.\n",
+            words_percent(cost / summary_cost(&summary->launch_total.values, summary->timed)).text,
+            summary->timed ? "time" : "work");
+}
+
 static void print_notes(FILE *file, const Summary *summary, const ProfileView *view) {
     const char *problem = run_problem(&summary->info);
+    print_stand_ins(file, summary);
     print_sampling(file, summary);
     if (summary->untimed)
         fprintf(file, "\nLeft out of the kernels and their total: %s before timing began.\n",
@@ -179,17 +201,18 @@ static void print_notes(FILE *file, const Summary *summary, const ProfileView *v
 bool profile_as_text(const Output *output, const Summary *summary, const ProfileView *view,
                      Error *error) {
     print_heading(output->file, summary, view);
+    print_energy(output->file, summary);
     if (summary->launches) {
         fputc('\n', output->file);
         if (!print_kernels(output, summary, view, error))
             return false;
     }
-    if (!regions_as_text(output, summary, view, error))
+    if (!regions_as_text(output, summary, view, error) ||
+        !findings_as_text(output, summary, view, error))
         return false;
-    print_blamed_lines(output->file, summary, view);
     for (uint32_t i = 0; view->kernel && i < summary->kernels.count; i++)
         if (view_includes(view, summary->kernels.items[i]) &&
-            !print_metrics(output, summary->kernels.items[i], error))
+            !print_kernel_in_full(output, summary->kernels.items[i], error))
             return false;
     print_notes(output->file, summary, view);
     return true;

@@ -14,10 +14,13 @@ typedef struct {
     unsigned columns; // that text should fit in
 } Output;
 
+typedef enum { TABLE_LAUNCHES, TABLE_FINDINGS, TABLE_LINES, TABLE_COUNT } CsvTable;
+
 typedef struct {
     // The close of a run: one screen, without the notices that the run has already printed.
     bool brief;
     const char *kernel; // only kernels whose name holds this, with every metric; NULL for all
+    CsvTable table;
 } ProfileView;
 
 bool view_includes(const ProfileView *view, const KernelSummary *kernel);
