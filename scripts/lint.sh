@@ -37,10 +37,22 @@ shell_scripts() {
     files '*.sh' .ci/run | xargs -0 shellcheck
 }
 
+# Debian's modules are where another build of node does not look, and its eslint needs to be given
+# the newer of its two parsers.
+javascript_style() {
+    NODE_PATH=/usr/share/nodejs eslint --parser /usr/share/nodejs/espree --format unix src/report/web
+}
+
+javascript_types() {
+    tsc --project src/report/web
+}
+
 check c_format
 check python_style
 check python_types
 check shell_scripts
+check javascript_style
+check javascript_types
 check c_tidy
 if ((${#failed[@]})); then
     echo "lint failed: ${failed[*]}" >&2

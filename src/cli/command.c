@@ -49,6 +49,12 @@ bool parse_percent(const char *value, double *percent) {
     return length < sizeof number && decimal_parse(number, percent) && *percent >= 0;
 }
 
+bool parse_threshold(const char *value, double *percent, Error *error) {
+    return parse_percent(value, percent) ||
+           error_set(error, ERROR_INVALID,
+                     "--threshold takes a percentage of 0 or more, such as 2.5, not '%s'", value);
+}
+
 static bool reject_option(const Command *command, const char *word, Error *error) {
     if (strncmp(word, "--", 2) || (optopt && optopt < OPTION_FORMAT && optopt != 'h'))
         return error_set(error, ERROR_INVALID,

@@ -37,7 +37,7 @@ typedef struct {
 } Command;
 
 extern const Command run_command, show_command, compare_command, gpus_command, import_command,
-    select_command, replay_command, correlate_command;
+    select_command, replay_command, correlate_command, report_command;
 
 // `argv` starts at the command's name.
 bool parse_arguments(const Command *command, int argc, char **argv, Arguments *arguments,
@@ -50,6 +50,9 @@ bool parse_whole(const char *option, const char *value, uint64_t least, uint64_t
 
 // A number of 0 or more, with or without '%'.
 bool parse_percent(const char *value, double *percent);
+
+// The value of --threshold.
+bool parse_threshold(const char *value, double *percent, Error *error);
 
 Output output_to(FILE *file, Format format);
 

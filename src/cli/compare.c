@@ -22,9 +22,7 @@ enum { OPTION_THRESHOLD = OPTION_OWN };
 static double threshold_percent = 1;
 
 static bool take_option(int option, const char *value, Error *error) {
-    return option != OPTION_THRESHOLD || parse_percent(value, &threshold_percent) ||
-           error_set(error, ERROR_INVALID,
-                     "--threshold takes a percentage of 0 or more, such as 2.5, not '%s'", value);
+    return option != OPTION_THRESHOLD || parse_threshold(value, &threshold_percent, error);
 }
 
 static bool summarize(const char *path, Summary *summary, Error *error) {

@@ -1,10 +1,10 @@
 #include "correlate/conditions.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
-#include "gpu/description.h"
+#include "base/stand_in.h"
+#include "correlate/cards.h"
 
 // Boost clocks wander by a step or two of 15 MHz.
 #define CLOCK_TOLERANCE 0.03
@@ -18,32 +18,15 @@ static const char *fact_of(const Correlation *correlation, Side side, const char
     return run_fact(&correlation->summary[side]->info, key);
 }
 
-// "Tesla V100-PCIE-32GB" becomes "v100pcie32gb".
-static const char *card_key(Arena *arena, const char *name) {
-    static const char *const brands[] = {"nvidia", "tesla", "geforce", "quadro"};
-    char *key = ARENA_NEW(arena, char, strlen(name) + 1), *end = key;
-    for (; *name; name++)
-        if (isalnum((unsigned char)*name))
-            *end++ = (char)tolower((unsigned char)*name);
-    for (size_t i = 0; i < COUNT_OF(brands); i++)
-        if (!strncmp(key, brands[i], strlen(brands[i])))
-            key += strlen(brands[i]);
-    return key;
-}
-
 static void check_cards(Correlation *correlation) {
-    Arena *arena = &correlation->arena;
     const char *ours = fact_of(correlation, SIMULATED, FACT_GPU);
     const char *theirs = fact_of(correlation, MEASURED, FACT_GPU);
-    const char *description = fact_of(correlation, SIMULATED, FACT_GPU_DESCRIPTION);
     Gpu gpu;
-    Error ignored;
     const char *product =
-        description && gpu_parse(&gpu, description, "", &ignored) ? gpu.product : ours;
+        card_of_run(&correlation->summary[SIMULATED]->info, &gpu) ? gpu.product : ours;
     if (!theirs)
         WARN(correlation, "the measured profile does not name its card; `import --gpu` does");
-    else if (ours && strcmp(card_key(arena, ours), card_key(arena, theirs)) &&
-             strcmp(card_key(arena, product), card_key(arena, theirs)))
+    else if (ours && !is_same_card(ours, theirs) && !is_same_card(product, theirs))
         WARN(correlation, "the cards differ (%.200s simulated, %.200s measured)", product, theirs);
 }
 
@@ -102,7 +85,7 @@ static void check_clocks(Correlation *correlation) {
 }
 
 static void check_caches(Correlation *correlation) {
-    const char *cache = fact_of(correlation, SIMULATED, "cache");
+    const char *cache = fact_of(correlation, SIMULATED, FACT_CACHE);
     bool cold = cache && !strcmp(cache, "cold");
     if (!correlation->summary[SIMULATED]->timed ||
         summary_is_imported(correlation->summary[SIMULATED]))
@@ -140,6 +123,14 @@ static void check_pairing(Correlation *correlation) {
     if (pairing->shapeless)
         WARN(correlation, "a grid or block is not known for %u of the pairs, and was not checked",
              pairing->shapeless);
+    uint32_t stand_ins = 0;
+    for (uint32_t i = 0; i < correlation->unmatched.count; i++)
+        if (kernel_is_stand_in(correlation->unmatched.items[i].name->full))
+            stand_ins += correlation->unmatched.items[i].launches;
+    if (stand_ins)
+        WARN(correlation,
+             "%u of the launches without a partner are stand-ins for NVIDIA's library kernels",
+             stand_ins);
     if (!pairing->pairs)
         OBSTRUCT(correlation, "no launch is in both profiles; both must be of one program, with "
                               "the same input");

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/decimal.h"
-#include "base/text.h"
+#include "base/replacing.h"
 #include "sample/selection_file.h"
 
 enum { LAUNCHES_PER_LINE = 16 };
@@ -80,35 +80,13 @@ static void print_selection(FILE *file, const Selection *selection) {
     fputs("end\n", file);
 }
 
-// It closes the descriptor, and leaves the cause of a failure in errno.
-static bool fill_draft(int descriptor, const Selection *selection) {
-    mode_t mask = umask(0);
-    umask(mask);
-    fchmod(descriptor, 0666 & ~mask);
-    FILE *file = fdopen(descriptor, "w");
-    if (!file) {
-        close(descriptor);
-        return false;
-    }
+static bool write_selection(FILE *file, const void *selection, Error *error) {
+    (void)error;
     print_selection(file, selection);
-    bool written = !ferror(file);
-    return !fclose(file) && written;
+    return true;
 }
 
 bool selection_write(const Selection *selection, const char *path, Error *error) {
-    if (!selection_may_replace(path, error))
-        return false;
-    char *resolved = realpath(path, NULL); // so that a symbolic link stays
-    const char *destination = resolved ? resolved : path;
-    Text draft = {0};
-    text_format(&draft, "%s.XXXXXX", destination);
-    int descriptor = draft.failed ? -1 : mkstemp(draft.bytes);
-    bool ok = (descriptor >= 0 && fill_draft(descriptor, selection) &&
-               !rename(draft.bytes, destination)) ||
-              cannot_write(path, error);
-    if (!ok && descriptor >= 0)
-        unlink(draft.bytes);
-    text_release(&draft);
-    free(resolved);
-    return ok;
+    return selection_may_replace(path, error) &&
+           replace_file(path, write_selection, selection, error);
 }

@@ -1,0 +1,140 @@
+// warpgauge report
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/replacing.h"
+#include "cli/command.h"
+#include "report/pages.h"
+
+static const char help[] =
+    "Usage: warpgauge report PROFILE [PROFILE] -o FILE.html [OPTION]...\n"
+    "Write one page that opens offline: what to change, a timeline, and all about each kernel.\n"
+    "With two profiles, the old and the new, it shows what changed.\n"
+    "\n"
+    "  -o, --output FILE         the page; - is standard output\n"
+    "  --trace FILE              the timeline as a Chrome trace, which Perfetto opens\n"
+    "  --threshold PERCENT       a larger slowdown is a regression (default 1)\n"
+    "\n"
+    "Exit status: 0 written, even where there is a regression; 2 bad input.\n"
+    "\n"
+    "Examples:\n"
+    "  warpgauge report app.wgp -o app.html\n"
+    "  warpgauge report main.wgp branch.wgp -o changes.html\n"
+    "  warpgauge report app.wgp --trace app.json\n";
+
+enum { OPTION_TRACE = OPTION_OWN, OPTION_THRESHOLD };
+
+static const char *page_path, *trace_path;
+static double threshold_percent = 1;
+
+static bool take_option(int option, const char *value, Error *error) {
+    if (option == OPTION_THRESHOLD)
+        return parse_threshold(value, &threshold_percent, error);
+    *(option == OPTION_TRACE ? &trace_path : &page_path) = value;
+    return true;
+}
+
+static bool is_standard_output(const char *path) {
+    return !strcmp(path, "-");
+}
+
+static bool has_mark(const char *path, const char *mark) {
+    char start[MARKED_BYTES];
+    FILE *file = fopen(path, "rb");
+    size_t length = file ? fread(start, 1, sizeof start, file) : 0;
+    if (file)
+        fclose(file);
+    return memmem(start, length, mark, strlen(mark));
+}
+
+static bool may_replace(const char *path, const char *mark, const char *kind, Error *error) {
+    struct stat status;
+    return !path || is_standard_output(path) || stat(path, &status) ||
+           (S_ISREG(status.st_mode) && (!status.st_size || has_mark(path, mark))) ||
+           error_set(error, ERROR_INVALID,
+                     "%s exists and is not a Warpgauge %s, so it will not be overwritten; "
+                     "choose another name, or remove it",
+                     path, kind);
+}
+
+static bool write_page(FILE *file, const void *reported, Error *error) {
+    return report_as_page(file, reported, error);
+}
+
+static bool write_trace(FILE *file, const void *reported, Error *error) {
+    return report_as_trace(file, reported, error);
+}
+
+static bool write_to(const char *path, FileWriter *writer, const Reported *reported, Error *error) {
+    return !path || (is_standard_output(path) ? writer(stdout, reported, error)
+                                              : replace_file(path, writer, reported, error));
+}
+
+static bool open_profile(OpenProfile *open, const char *path, Error *error) {
+    open->path = path;
+    open->profile = profile_open(path, error);
+    if (!open->profile || !summary_read(&open->summary, open->profile, error))
+        return false;
+    const char *problem = run_problem(&open->summary.info);
+    if (problem)
+        say("%s is incomplete: %s", path, problem);
+    return !trace_path || open->summary.timed ||
+           error_set(error, ERROR_INVALID,
+                     "%s has no kernel's duration, and so no timeline for --trace%s", path,
+                     open->summary.launches && !summary_is_imported(&open->summary)
+                         ? "; run it with --mode timing"
+                         : "");
+}
+
+static const char *usage_problem(const Arguments *arguments) {
+    const char *extension = page_path ? strrchr(page_path, '.') : NULL;
+    if (arguments->operand_count < 1 || arguments->operand_count > MOST_REPORTED)
+        return "takes one profile, or the old and the new";
+    if (!page_path && !trace_path)
+        return "needs -o FILE.html or --trace FILE.json";
+    if (page_path && trace_path && !strcmp(page_path, trace_path))
+        return "needs different files for -o and --trace";
+    if (arguments->format != FORMAT_TEXT || (extension && !strcmp(extension, ".json")))
+        return "writes HTML to -o and JSON to --trace; `show` and `compare` print JSON and CSV";
+    return NULL;
+}
+
+static int execute(const Arguments *arguments) {
+    const char *problem = usage_problem(arguments);
+    if (problem)
+        return fail_usage(&report_command, problem);
+    OpenProfile profiles[MOST_REPORTED] = {0};
+    Reported reported = {profiles, (uint32_t)arguments->operand_count, NULL};
+    Comparison comparison = {0};
+    Error error;
+    bool ok = may_replace(page_path, PAGE_MARK, "page", &error) &&
+              may_replace(trace_path, TRACE_MARK, "trace", &error);
+    for (uint32_t i = 0; ok && i < reported.count; i++)
+        ok = open_profile(&profiles[i], arguments->operands[i], &error);
+    if (ok && reported.count == MOST_REPORTED) {
+        reported.comparison = &comparison;
+        ok = comparison_make(&comparison, &profiles[0].summary, &profiles[1].summary,
+                             threshold_percent / 100, &error);
+    }
+    ok = ok && write_to(page_path, write_page, &reported, &error) &&
+         write_to(trace_path, write_trace, &reported, &error);
+    comparison_release(&comparison);
+    for (uint32_t i = 0; i < reported.count; i++) {
+        summary_release(&profiles[i].summary);
+        profile_close(profiles[i].profile);
+    }
+    return ok ? EXIT_FINE : fail_with(&error);
+}
+
+static const struct option options[] = {{"output", required_argument, NULL, 'o'},
+                                        {"trace", required_argument, NULL, OPTION_TRACE},
+                                        {"threshold", required_argument, NULL, OPTION_THRESHOLD},
+                                        COMMON_OPTIONS};
+
+const Command report_command = {.name = "report",
+                                .summary = "write an HTML page, or a trace for Perfetto",
+                                .help = help,
+                                .short_options = ":ho:",
+                                .options = options,
+                                .take_option = take_option,
+                                .execute = execute};
