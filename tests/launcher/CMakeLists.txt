@@ -1,0 +1,1 @@
+warpgauge_command_tests(launcher ${WARPGAUGE_TEST_ENVIRONMENT} TEST_NVCC=${WARPGAUGE_NVCC})
