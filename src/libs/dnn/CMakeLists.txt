@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+warpgauge_library(cudnn VERSIONS 9 SOURCES ${sources})
+warpgauge_kernels(cudnn_code dnn_small_kernels kernels/small.cu)
+warpgauge_kernels(cudnn_code dnn_gemm_kernels kernels/gemm.cu)
+warpgauge_kernels(cudnn_code dnn_ampere_gemm_kernels kernels/gemm_ampere.cu ARCHITECTURE 80)
