@@ -30,9 +30,8 @@ static bool read_section(const Cubin *cubin, uint64_t index, Elf64_Shdr *header,
            bytes_part(cubin->file, header->sh_offset, header->sh_size, contents);
 }
 
-// A name that is exact counts its final NUL.
-static bool next_section(const Cubin *cubin, const char *name, bool exact, size_t *index,
-                         Elf64_Shdr *header, Bytes *contents) {
+bool cubin_next_section(const Cubin *cubin, const char *name, bool exact, size_t *index,
+                        Elf64_Shdr *header, Bytes *contents) {
     size_t length = strlen(name) + exact;
     while (*index < cubin->section_count) {
         Bytes found;
@@ -70,9 +69,13 @@ bool cubin_open(Bytes file, Cubin *cubin, Error *error) {
     return true;
 }
 
-bool cubin_next_ptx(const Cubin *cubin, size_t *section, Bytes *text) {
+bool cubin_next_ptx(const Cubin *cubin, size_t *section, const char **name, Bytes *text) {
     Elf64_Shdr header;
-    return next_section(cubin, ".nv_debug_ptx_txt", false, section, &header, text);
+    if (!cubin_next_section(cubin, ".nv_debug_ptx_txt", false, section, &header, text))
+        return false;
+    const char *start = (const char *)cubin->section_names.start + header.sh_name;
+    *name = memchr(start, 0, MIN(cubin->section_names.size - header.sh_name, 64)) ? start : "";
+    return true;
 }
 
 static void note_attribute(CubinResources *function, uint8_t name, uint32_t value) {
@@ -129,10 +132,10 @@ bool cubin_read_kernels(const Cubin *cubin, Arena *arena, CubinKernels *kernels,
     Elf64_Shdr header;
     Bytes info, symbols, strings;
     size_t section = 0;
-    if (!next_section(cubin, ".nv.info", true, &section, &header, &info))
+    if (!cubin_next_section(cubin, ".nv.info", true, &section, &header, &info))
         return true;
     section = 0; // by name: with -lineinfo, CUDA 12.0 links .nv.info to the wrong section
-    if (!next_section(cubin, ".symtab", true, &section, &header, &symbols) ||
+    if (!cubin_next_section(cubin, ".symtab", true, &section, &header, &symbols) ||
         !read_section(cubin, header.sh_link, &header, &strings))
         return damaged(error, "it has no symbols");
     size_t count = symbols.size / sizeof(Elf64_Sym);

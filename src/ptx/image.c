@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "ptx/cubin.h"
+#include "ptx/debug_text.h"
 #include "ptx/fatbin.h"
 
 // What nvcc registers: a fatbin, and for an -rdc build the fatbins that were linked into it.
@@ -78,18 +79,28 @@ static bool add_text(Image *image, Bytes bytes, Error *error) {
            add_source(image, strndup(text, length), length, error);
 }
 
+static bool add_debug_object(Image *image, DebugLines *lines, const char *section, Bytes *rest,
+                             Error *error) {
+    Text ptx = {0};
+    debug_text_take(lines, section, rest, &ptx);
+    if (ptx.failed ? error_no_memory(error) : check_room(image, ptx.length, error))
+        return add_source(image, ptx.bytes, ptx.length, error);
+    text_release(&ptx);
+    return false;
+}
+
 static bool add_debug_texts(Image *image, const Cubin *cubin, Error *error) {
-    Bytes lines;
-    for (size_t section = 0; cubin_next_ptx(cubin, &section, &lines);) {
-        if (!check_room(image, lines.size, error))
-            return false;
-        char *text = calloc(lines.size + 1, 1);
-        for (size_t i = 0; text && i < lines.size; i++)
-            text[i] = (char)(lines.start[i] ? lines.start[i] : '\n');
-        if (!add_source(image, text, lines.size, error))
-            return false;
+    DebugLines *lines = debug_lines_read(cubin);
+    bool ok = lines || error_no_memory(error);
+    const char *name;
+    Bytes text;
+    for (size_t section = 0; ok && cubin_next_ptx(cubin, &section, &name, &text);) {
+        ok = check_room(image, text.size, error);
+        while (ok && text.size)
+            ok = add_debug_object(image, lines, name, &text, error);
     }
-    return true;
+    debug_lines_destroy(lines);
+    return ok;
 }
 
 typedef enum { WANT_PTX = 1, WANT_KERNELS = 2, WANT_BOTH = 3 } Wanted;

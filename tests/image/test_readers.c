@@ -1,7 +1,7 @@
 // Images that nvcc made from scale.cu, and others put together by hand.
-#include <stdio.h>
 #include <stdlib.h>
 
+#include "image/files.h"
 #include "ptx/fatbin.h"
 #include "ptx/image.h"
 #include "support/unit.h"
@@ -9,19 +9,6 @@
 // Offsets from the start of a fatbin to fields of its first entry.
 enum { ENTRY_KIND = 16, ENTRY_PADDED_BYTES = 24, ENTRY_FLAGS = 56, ENTRY_UNPACKED_BYTES = 72 };
 enum { ENTRY_BODY = 80 };
-
-static _Alignas(8) uint8_t file[1 << 16];
-static Error error;
-
-static size_t read_file(const char *name) {
-    char path[4096];
-    snprintf(path, sizeof path, "%s/%s", PROGRAM_DIR, name);
-    FILE *stream = fopen(path, "rb");
-    assert_non_null(stream);
-    size_t size = fread(file, 1, sizeof file, stream);
-    fclose(stream);
-    return size;
-}
 
 static Image *open_file(const char *name, unsigned capability) {
     return image_open(file, read_file(name), capability, &error);
