@@ -79,12 +79,15 @@ bool provenance_store(Profile *profile, char **argv, Error *error) {
     Text command = {0};
     for (char **word = argv; *word; word++)
         append_word(&command, *word);
-    char commit[80], toolchain[32];
+    char commit[80], version[32];
+    const char *toolchain = find_toolchain(argv[0], version, sizeof version);
+    struct stat program;
+    if (toolchain && !stat(argv[0], &program))
+        profile_note_build_time(profile, program.st_mtime);
     bool ok = (!command.failed || error_no_memory(error)) &&
               profile_set_text(profile, FACT_COMMAND, text_string(&command), error) &&
               profile_set_text(profile, FACT_COMMIT, find_commit(commit, sizeof commit), error) &&
-              profile_set_text(profile, FACT_TOOLCHAIN,
-                               find_toolchain(argv[0], toolchain, sizeof toolchain), error);
+              profile_set_text(profile, FACT_TOOLCHAIN, toolchain, error);
     text_release(&command);
     return ok;
 }

@@ -8,7 +8,7 @@ static double divergence_loss(const DetailValues *line) {
 void find_divergence(const Case *it) {
     Offenders offenders = case_offenders(it, divergence_loss, METRIC_DIVERGENT_BRANCHES);
     double part = share_of(offenders.amount, it->sums.of[DETAIL_WARP_INSTRUCTIONS]);
-    if (part < 0.25)
+    if (part < 0.15)
         return;
     // Waits for global memory stay, since the same data must come either way.
     Relief relief = {.work = offenders.amount,

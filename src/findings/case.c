@@ -118,11 +118,19 @@ static void take_load(Case *it) {
     }
 }
 
+// A profiler does not say, but even an empty kernel takes about this long under one.
+static double overhead_share(const Case *it) {
+    enum { MEASURED_OVERHEAD_NS = 4000 };
+    if (it->kernel->measured)
+        return share_of(MEASURED_OVERHEAD_NS * (double)it->kernel->launches,
+                        case_total(it, METRIC_TIME_NS));
+    return share_of(case_total(it, METRIC_OVERHEAD_CYCLES), case_total(it, METRIC_CYCLES));
+}
+
 Case case_open(Findings *findings, const Summary *summary, const KernelSummary *kernel,
                const Gpu *gpu) {
     Case it = {.findings = findings, .summary = summary, .kernel = kernel, .gpu = gpu};
-    it.working =
-        1 - share_of(case_total(&it, METRIC_OVERHEAD_CYCLES), case_total(&it, METRIC_CYCLES));
+    it.working = MAX(1 - overhead_share(&it), 0);
     take_lines(&it);
     take_load(&it);
     return it;
@@ -132,7 +140,7 @@ Case case_open(Findings *findings, const Summary *summary, const KernelSummary *
 // and not a maximum, so that two full units do not hide each other.
 double case_gain(const Case *it, const Relief *relief) {
     if (!it->knows_load)
-        return share_of(relief->work, summary_work(&it->kernel->total.values));
+        return it->working * share_of(relief->work, summary_work(&it->kernel->total.values));
     double before = 0, after = 0, shorter_waits = relief->waits;
     for (Unit unit = 0; unit < UNIT_COUNT; unit++) {
         double removed = it->busy[unit] * fmin(fmax(relief->load[unit], 0), 1);
@@ -203,6 +211,12 @@ Offenders case_offenders(const Case *it, double (*measure)(const DetailValues *)
     return offenders;
 }
 
+SourceLine kernel_place(const KernelSummary *kernel) {
+    const KernelDetail *detail = &kernel->detail;
+    return kernel->where.file || !detail->lines.count ? kernel->where
+                                                      : detail->lines.items[0]->where;
+}
+
 const char *findings_say(Findings *findings, const char *format, ...) {
     char text[1024];
     va_list arguments;
@@ -235,7 +249,7 @@ void case_report(const Case *it, FindingKind kind, double share, const Offenders
     share = MIN(share, most_share);
     Finding finding = {.kind = kind,
                        .kernel = kernel,
-                       .where = kernel->where,
+                       .where = kernel_place(kernel),
                        .stake = share * summary_cost(&kernel->total.values, it->summary->timed),
                        .share = share,
                        .evidence = evidence,

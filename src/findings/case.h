@@ -88,6 +88,9 @@ Offenders case_offenders(const Case *it, double (*measure)(const DetailValues *)
 void case_report(const Case *it, FindingKind kind, double share, const Offenders *offenders,
                  const char *evidence, const char *cure);
 
+// Its first line of source, or else of PTX.
+SourceLine kernel_place(const KernelSummary *kernel);
+
 // It lasts as long as the findings.
 const char *findings_say(Findings *findings, const char *format, ...) PRINTF_LIKE(2, 3);
 

@@ -38,8 +38,8 @@ static void examine_stream(Findings *findings, const StreamSummary *stream) {
     *LIST_PUSH(&findings->arena, findings->list) = (Finding){
         .kind = FINDING_LAUNCH_BOUND,
         .kernel = kernel,
-        .where = kernel->where,
-        .text = listing_text(&kernel->detail, kernel->where),
+        .where = kernel_place(kernel),
+        .text = listing_text(&kernel->detail, kernel_place(kernel)),
         .stake = stream->lost_ns,
         .share = share,
         .evidence =

@@ -8,7 +8,7 @@ static const double attainable = 0.85, well_fed = 0.6;
 
 // The part of its working time that no launch can do without: a few trips to memory.
 static double least_time(const Case *it) {
-    enum { TRIPS = 4, USUAL_NS = 4000 };
+    enum { TRIPS = 4, USUAL_NS = 2000 };
     double least_ns =
         it->gpu ? TRIPS * 1000.0 * it->gpu->dram_latency / it->gpu->clock_mhz : USUAL_NS;
     return share_of(least_ns * (double)it->kernel->launches,
@@ -18,6 +18,12 @@ static double least_time(const Case *it) {
 // If it had 1 / `part` times the warps at work.
 static double gain_with_more_warps(const Case *it, double part) {
     return it->working * (1 - fmax(fmax(it->busiest_on_card / attainable, part), least_time(it)));
+}
+
+// More warps on the same SMs are no help to those that already queue for a unit.
+static double unthrottled(const Case *it) {
+    return 1 - case_stalled(it, METRIC_STALL_MEMORY_QUEUE) -
+           case_stalled(it, METRIC_STALL_MATH_PIPE) - case_stalled(it, METRIC_STALL_NOT_SELECTED);
 }
 
 static BlockDemand demand_of(const Case *it) {
@@ -70,8 +76,8 @@ void find_low_occupancy(const Case *it) {
     if (!it->knows_load || possible <= 0 || possible > 0.5 || it->busiest > well_fed)
         return;
     const char *cure, *cause = occupancy_cause(it, &cure);
-    case_report(it, FINDING_LOW_OCCUPANCY, gain_with_more_warps(it, fmax(possible, 1 / waves)),
-                NULL,
+    case_report(it, FINDING_LOW_OCCUPANCY,
+                gain_with_more_warps(it, fmax(possible, 1 / waves)) * unthrottled(it), NULL,
                 findings_say(it->findings,
                              "%s %.0f%% of an SM's warps fit. They are too few to hide their "
                              "waits, and no unit is more than %.0f%% busy.",
@@ -84,9 +90,11 @@ void find_small_grid(const Case *it) {
     double waves = case_total(it, METRIC_WAVES);
     double blocks = case_total(it, METRIC_BLOCKS) / (double)it->kernel->launches;
     bool leaves_sms_idle = it->gpu && blocks < 0.8 * it->gpu->sms;
-    if (waves <= 0 || (waves > 0.5 && !leaves_sms_idle) || it->busiest_on_card > well_fed)
+    bool has_few_warps =
+        waves <= 0.5 && waves * case_total(it, METRIC_THEORETICAL_OCCUPANCY) < 0.35;
+    if (waves <= 0 || !(leaves_sms_idle || has_few_warps) || it->busiest_on_card > well_fed)
         return;
-    double share = gain_with_more_warps(it, waves);
+    double share = gain_with_more_warps(it, waves) * (leaves_sms_idle ? 1 : unthrottled(it));
     if (!it->knows_load) {
         double length =
             share_of(case_total(it, METRIC_WARP_INSTRUCTIONS), case_total(it, METRIC_WARPS));

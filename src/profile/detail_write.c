@@ -1,5 +1,6 @@
 // Gathered detail, into tables of its own.
 #include <math.h>
+#include <stdio.h>
 
 #include "profile/database.h"
 #include "profile/excerpts.h"
@@ -128,6 +129,20 @@ static void write_activity(Writer *writer, const ActivitySeries *series) {
     }
 }
 
+static void remark_on_newer_sources(Writer *writer) {
+    time_t built = writer->profile->gathered.built;
+    for (uint32_t i = 0; built && i < writer->files.files.count; i++) {
+        const SourceFile *file = &writer->files.files.items[i];
+        char remark[512];
+        snprintf(remark, sizeof remark,
+                 "%.300s is newer than the program, so its text may not match the line numbers; "
+                 "rebuild the program",
+                 file->path);
+        check(writer, file->modified <= built || profile_add_notice(writer->profile, NOTICE_REMARK,
+                                                                    remark, writer->escape.error));
+    }
+}
+
 static bool write_all(Writer *writer) {
     if (setjmp(writer->escape.target))
         return false;
@@ -145,6 +160,7 @@ static bool write_all(Writer *writer) {
         if (kernel->activity.count)
             write_activity(writer, &kernel->activity);
     }
+    remark_on_newer_sources(writer);
     return true;
 }
 

@@ -13,15 +13,12 @@ enum {
     LONGEST_FILLED_GAP = 12,
 };
 
-typedef struct SourceFile {
-    LIST(const char *) lines;
-} SourceFile;
-
 // NULL unless it is a plain file of text.
-static char *read_whole(Arena *arena, const char *path) {
+static char *read_whole(Arena *arena, const char *path, time_t *modified) {
     struct stat status;
     if (stat(path, &status) || !S_ISREG(status.st_mode) || status.st_size > MOST_FILE_BYTES)
         return NULL;
+    *modified = status.st_mtime;
     size_t size = (size_t)status.st_size;
     char *text = ARENA_NEW(arena, char, size + 1);
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -43,8 +40,8 @@ static void shorten(char *line, size_t length) {
 
 static SourceFile read_source(Arena *arena, const char *path) {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
-    SourceFile source = {0};
-    char *line = read_whole(arena, path);
+    SourceFile source = {.path = path};
+    char *line = read_whole(arena, path, &source.modified);
     if (line && !strncmp(line, byte_order_mark, strlen(byte_order_mark)))
         line += strlen(byte_order_mark);
     while (line && *line) {

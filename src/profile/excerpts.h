@@ -3,10 +3,16 @@
 
 #include "profile/gathered.h"
 
+typedef struct {
+    const char *path;
+    time_t modified;
+    LIST(const char *) lines; // none if it could not be read
+} SourceFile;
+
 // Each file is read once. Start from {.arena = ...}, which must have an escape.
 typedef struct {
     Arena *arena;
-    LIST(struct SourceFile) files;
+    LIST(SourceFile) files;
     NameTable by_path;
 } SourceFiles;
 

@@ -120,3 +120,7 @@ bool profile_offer_activity(Profile *profile, const char *kernel, const Activity
     return !series->count || series->time_ns <= known->activity.time_ns ||
            keep_activity(known, series) || error_no_memory(error);
 }
+
+void profile_note_build_time(Profile *profile, time_t built) {
+    profile->gathered.built = built;
+}

@@ -1,6 +1,8 @@
 // Detail while a run is going. Its size follows the kernels' code, and not their launches.
 #pragma once
 
+#include <time.h>
+
 #include "base/names.h"
 #include "base/text.h"
 #include "profile/kernel_detail.h"
@@ -27,6 +29,7 @@ typedef struct {
     LIST(GatheredKernel *) kernels;
     NameTable by_name;
     Text key;
+    time_t built; // when the kernels were compiled; 0 where unknown
 } Gathered;
 
 void gathered_release(Gathered *gathered);

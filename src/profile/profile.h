@@ -2,6 +2,8 @@
 // Samples are streamed both ways, so memory does not grow with their number.
 #pragma once
 
+#include <time.h>
+
 #include "base/arena.h"
 #include "metrics/detail.h"
 #include "profile/sample.h"
@@ -55,6 +57,9 @@ bool profile_add_rows(Profile *profile, const char *kernel, const DetailRow *row
                       Error *error);
 bool profile_offer_activity(Profile *profile, const char *kernel, const ActivitySeries *series,
                             Error *error);
+
+// A source file that is newer than this gets a remark.
+void profile_note_build_time(Profile *profile, time_t built);
 
 // Writes what was gathered, once, with the text of its source lines as the files now have it.
 bool profile_store_detail(Profile *profile, Error *error);

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -147,6 +148,14 @@ class Lines(CommandTest):
         self.edit("UPDATE lines SET file = '/gone/k.cu'; UPDATE texts SET file = '/gone/k.cu'")
         text = self.warpgauge("show", "a.wgp", "--kernel", "counted").stdout
         self.assertRegex(text, rf" 18 .* {MARKS['banks']} +row\[threadIdx.x \* 4\] = near \+ far;")
+
+    def test_source_that_is_newer_than_the_program_gets_a_remark(self):
+        self.kernels()
+        self.assertEqual(self.shown("a.wgp")["notices"], [])
+        stale = shutil.copy(PROGRAMS / "lines", self.folder)
+        os.utime(stale, (1, 1))
+        self.kernels(program=stale)
+        self.assertIn("lines.cu is newer than the program", self.warpgauge("show", "a.wgp").stdout)
 
     def test_source_stays_text(self):
         self.kernels()
