@@ -49,6 +49,7 @@ typedef struct {
     uint32_t guard; // a predicate register, or PTX_NONE
     bool guard_negated;
     bool implicit;        // added by the parser, so neither counted nor priced
+    bool no_unroll;       // it follows .pragma "nounroll"
     uint32_t call;        // for PTX_CALL, an index into the program's calls
     const char *text;     // where it starts in its source
     PtxLocation location; // in the user's own source, even when inlined from a toolkit header
@@ -158,6 +159,18 @@ static inline bool ptx_is_traced(const PtxInstruction *instruction) {
     if (instruction->implicit || !(form->traits & (READS | WRITES)) || form->space == SPACE_PARAM)
         return false;
     return form->space != SPACE_CONST || instruction->sources[0].kind != OPERAND_IMMEDIATE;
+}
+
+// The subroutines that a correctly rounded division calls for unusual operands.
+typedef enum {
+    SLOW_PATH_SPECIAL, // single precision: a zero, an infinity or a NaN
+    SLOW_PATH_SCALED,  // single precision: an operand or the result is near the denormals
+    SLOW_PATH_DOUBLE,
+    SLOW_PATH_COUNT
+} SlowPath;
+
+static inline bool ptx_has_slow_path(const PtxForm *form) {
+    return form->opcode == PTX_FDIV && form->rounding != MOD_NONE;
 }
 
 // The first source that is (part of) operand `position` of the text, and how many there are.
