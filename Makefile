@@ -12,7 +12,7 @@ CONFIGURE = scripts/configure.sh
 COMPILE = cmake --build
 CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
 
-.PHONY: all demo test sanitize bench bench-sampling bench-selection lint fuzz configure everything clean
+.PHONY: all demo test test-clients test-clients-light sanitize bench bench-sampling bench-selection lint fuzz configure everything clean
 .NOTPARALLEL:
 
 all: configure
@@ -23,6 +23,11 @@ demo: all
 
 test: everything
 	@$(CTEST) $(BUILD)
+
+# Real Python clients; docs/python.md says what each target installs.
+test-clients test-clients-light: all
+	@$(call packages,clients)
+	@scripts/test-clients.sh $(BUILD) $(if $(findstring light,$@),light,all)
 
 # The same tests under AddressSanitizer and UndefinedBehaviorSanitizer.
 sanitize: everything
