@@ -6,6 +6,7 @@
 #include "ptx/cubin.h"
 #include "ptx/debug_text.h"
 #include "ptx/fatbin.h"
+#include "ptx/grid_barrier.h"
 
 // What nvcc registers: a fatbin, and for an -rdc build the fatbins that were linked into it.
 typedef struct {
@@ -91,16 +92,19 @@ static bool add_debug_object(Image *image, DebugLines *lines, const char *sectio
 
 static bool add_debug_texts(Image *image, const Cubin *cubin, Error *error) {
     DebugLines *lines = debug_lines_read(cubin);
-    bool ok = lines || error_no_memory(error);
+    bool ok = lines || error_no_memory(error), needs_barrier = false;
     const char *name;
     Bytes text;
     for (size_t section = 0; ok && cubin_next_ptx(cubin, &section, &name, &text);) {
         ok = check_room(image, text.size, error);
+        needs_barrier |=
+            memmem(text.start, text.size, GRID_BARRIER_PREFIX, strlen(GRID_BARRIER_PREFIX)) != NULL;
         while (ok && text.size)
             ok = add_debug_object(image, lines, name, &text, error);
     }
     debug_lines_destroy(lines);
-    return ok;
+    Bytes barrier = {(const uint8_t *)grid_barrier_ptx, strlen(grid_barrier_ptx)};
+    return ok && (!needs_barrier || add_text(image, barrier, error));
 }
 
 typedef enum { WANT_PTX = 1, WANT_KERNELS = 2, WANT_BOTH = 3 } Wanted;

@@ -41,6 +41,9 @@ class OtherWheels(ClientTest):
         for kernel, time in times.items():
             self.assert_simulated_time(time, *self.launches(run, kernel))
 
+    def test_numba_synchronises_a_grid(self):
+        self.launches(self.simulate(PROGRAMS / "numba_grid_sync.py"), "rotate")
+
     def test_kernel_tuner_finds_the_padded_tile(self):
         run = self.simulate(EXAMPLES / "kernel_tuner_search.py")
         times = self.microseconds(run)
