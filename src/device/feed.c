@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "device/stitch.h"
+
 // A launch needs at least this many waves before any can be left out.
 enum { LEAST_PROJECTED_WAVES = 3 };
 
@@ -39,6 +41,7 @@ void feed_release(Feed *feed) {
     trace_queue_release(&feed->traces);
     free(feed->projection);
     free(feed->seats);
+    text_release(&feed->joined);
 }
 
 static Pace pace_of(const Timing *timing) {
@@ -62,7 +65,7 @@ static bool seat_block(Feed *feed, Seat *seat, bool may_skip) {
     return seat->trace != NULL;
 }
 
-static bool take_records(const Feed *feed, LogEntry entry, const uint8_t *records) {
+static bool take_records(Feed *feed, LogEntry entry, const uint8_t *records) {
     TraceBlock *trace = feed->seats[entry.place].trace;
     if (!trace) {
         warmer_add(feed->kernel->warmer, records, entry.length);
@@ -70,13 +73,7 @@ static bool take_records(const Feed *feed, LogEntry entry, const uint8_t *record
     }
     TraceStream *stream = &trace->warps[entry.warp];
     stream->ended = entry.kind == LOG_LAST_RECORDS;
-    if (!entry.length)
-        return true;
-    if (stream->capacity - stream->written < entry.length && !trace_make_room(stream, entry.length))
-        return false;
-    memcpy(stream->bytes + stream->written, records, entry.length);
-    stream->written += entry.length;
-    return true;
+    return stitch_records(feed->kernel->lowered, &feed->joined, stream, records, entry.length);
 }
 
 static void note_slice(const Feed *feed, Seat *seat, const uint8_t *contents) {

@@ -16,6 +16,7 @@ typedef struct {
     Timing *timing;
     TraceQueue traces;
     Seat *seats;
+    Text joined; // for stitching
     Kernel *kernel;
     Projection *projection; // NULL when every block is timed
     uint64_t skipped;       // blocks that execution must now pass over

@@ -42,17 +42,6 @@ void simulator_destroy(Simulator *simulator) {
     free(simulator);
 }
 
-// ptxas gives a kernel no more registers than let its largest block, or blocks, fit on an SM.
-static uint32_t register_limit(const PtxProgram *program, const Gpu *gpu) {
-    uint64_t threads = MAX(program->max_threads, dim3_volume(program->required_block));
-    uint64_t warps = divide_up(threads, WARP_SIZE) * MAX(program->min_blocks_per_sm, 1);
-    uint32_t limit = program->max_registers ? program->max_registers : MAX_REGISTERS_PER_THREAD;
-    if (!warps)
-        return limit;
-    uint64_t per_warp = gpu->registers_per_sm / round_up(warps, gpu->schedulers_per_sm);
-    return (uint32_t)MIN(limit, MAX(per_warp - per_warp % gpu->register_granule, 512) / WARP_SIZE);
-}
-
 // Running it is still useful, to ask what if; but the user should know.
 static void remark_if_too_new(const PtxProgram *program, const Gpu *gpu) {
     const PtxForm *form = program->newest ? program->newest->form : NULL;
@@ -78,22 +67,36 @@ static bool polls_global_memory(const PtxProgram *program) {
     return false;
 }
 
+// The part of ptxas's stack that the text does not declare.
+static uint32_t spilled_bytes(const PtxProgram *program, const CubinResources *cubin) {
+    enum { STACK_ALIGNMENT = 8 };
+    uint64_t declared = 0;
+    for (uint32_t i = 0; i < program->functions.count; i++) {
+        const PtxFunction *function = &program->functions.items[i];
+        declared +=
+            round_up(function->local_bytes, MAX(function->frame_alignment, STACK_ALIGNMENT));
+    }
+    return cubin->stack_bytes - (uint32_t)MIN(cubin->stack_bytes, declared);
+}
+
 static bool build(Kernel *kernel, const CubinResources *cubin, Error *error) {
     const Simulator *simulator = kernel->simulator;
     const Gpu *gpu = &simulator->gpu;
     kernel->code = code_build(kernel->program, simulator->options, error);
     if (!kernel->code)
         return false;
-    kernel->registers = cubin ? cubin->registers : 0;
-    kernel->register_source = cubin ? REGISTERS_FROM_CUBIN : REGISTERS_FROM_LIVENESS;
-    if (simulator->card || !cubin) {
-        kernel->lowered = lower_program(kernel->program, gpu, kernel->registers, error);
+    ThreadStorage storage = {0};
+    if (cubin)
+        storage = (ThreadStorage){cubin->registers, spilled_bytes(kernel->program, cubin)};
+    if (simulator->card || !cubin || storage.spill_bytes) {
+        kernel->lowered = lower_with_storage(kernel->program, gpu, storage, error);
         if (!kernel->lowered)
             return false;
     }
-    if (!cubin)
-        kernel->registers =
-            MIN(lowered_registers(kernel->lowered), register_limit(kernel->program, gpu));
+    storage = cubin ? storage : lowered_storage(kernel->lowered);
+    kernel->registers = storage.registers;
+    kernel->spill_bytes = storage.spill_bytes;
+    kernel->register_source = cubin ? REGISTERS_FROM_CUBIN : REGISTERS_FROM_LIVENESS;
     kernel->blocks_interact = polls_global_memory(kernel->program);
     remark_if_too_new(kernel->program, gpu);
     return true;

@@ -24,7 +24,7 @@ struct Kernel {
     Lowered *lowered;
     OpTally *tallies;                // of the lowered operations; NULL until a launch is timed
     struct Attribution *attribution; // NULL until it is launched
-    uint32_t registers;
+    uint32_t registers, spill_bytes; // of each thread
     RegisterSource register_source;
     uint64_t number;
     bool blocks_interact; // one may wait for another, so none can be left unexecuted

@@ -17,6 +17,9 @@ typedef void DecodeFunction(Decoder *decoder, Op *op, Step *step);
 
 DecodeFunction decode_alu;
 
+// Runs before a division, and tells the trace where a GPU would leave its usual path.
+Op slow_path_probe(Op division);
+
 // Gives up on the kernel, pointing at the instruction.
 _Noreturn void decode_fail(Decoder *decoder, ErrorKind kind, const char *format, ...)
     PRINTF_LIKE(3, 4);

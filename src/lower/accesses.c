@@ -1,10 +1,6 @@
 // Instructions that have a trace site, as operations of the load-store unit.
 #include "lower/lowering.h"
 
-uint32_t access_bytes(const PtxForm *form) {
-    return ptx_bits(form->types[0]) / 8 * form->vector;
-}
-
 static unsigned memory_kinds(const PtxForm *form) {
     if (cost_of(form) == COST_MBARRIER)
         return 1U << MEMORY_SHARED;
@@ -15,44 +11,6 @@ static unsigned memory_kinds(const PtxForm *form) {
     case SPACE_GENERIC: return (unsigned)low_bits(MEMORY_KINDS);
     default: return 0;
     }
-}
-
-static OpKind kind_of(const PtxForm *form) {
-    Cost cost = cost_of(form);
-    if (cost == COST_ASYNC_COPY)
-        return OP_COPY;
-    if (form->space == SPACE_SHARED || form->space == SPACE_CONST)
-        return OP_SHARED;
-    switch (cost) {
-    case COST_TEXTURE: return OP_TEXTURE;
-    case COST_ATOMIC: return OP_ATOMIC;
-    case COST_STORE:
-    case COST_MATRIX_STORE: return OP_STORE;
-    default: return OP_LOAD;
-    }
-}
-
-// Shared memory has atomics for 32-bit integers. Others loop around a load and a compare-and-swap.
-static void price_shared_atomic(const PtxForm *form, MachineOp *op) {
-    bool loops = ptx_is_float(form->types[0]) ||
-                 (ptx_bits(form->types[0]) > 32 && form->opcode != PTX_ATOM_CAS);
-    op->busy *= loops ? 4 : 2;
-    op->latency *= loops ? 3 : 1;
-}
-
-static MachineOp access_op(const Gpu *gpu, const PtxForm *form, uint32_t bytes) {
-    MachineOp op = {.kind = kind_of(form), .busy = TICKS_PER_CYCLE, .latency = gpu->shared_latency};
-    op.pipe = op.kind == OP_SHARED ? PIPE_SHARED : PIPE_GLOBAL;
-    op.least_passes = bytes >= 16 ? 2 : 1;
-    if (form->space == SPACE_CONST)
-        op.latency = gpu->constant_latency;
-    if (op.kind == OP_TEXTURE)
-        op.latency = gpu->texture_latency;
-    if (cost_of(form) == COST_ATOMIC)
-        price_shared_atomic(form, &op);
-    if ((form->traits & POLLS) || ptx_has(form, MOD_CG))
-        op.flags |= BYPASSES_L1;
-    return op;
 }
 
 // Where every lane provably adds to one integer, ptxas has the warp sum its lanes first.
@@ -71,32 +29,63 @@ static void order_access(Lowering *lowering, const PtxForm *form, MemoryAccess a
         order_load(lowering, memory_kinds(form), access);
 }
 
+// Where the whole warp reads one constant, the uniform datapath loads it.
+bool is_uniform_load(const Lowering *lowering, const PtxInstruction *instruction) {
+    const Facts *facts = &lowering->facts;
+    return facts->gpu->compute_capability >= 75 &&
+           !facts->blocks[lowering->origin.block].diverged_until &&
+           !has_divergent_operand(facts, instruction);
+}
+
+// Stores leave their data to the last of a vector. False for the access that does the work.
+static bool joins_vector(Lowering *lowering, Values *operands) {
+    Merge *merge = &lowering->merges[lowering->origin.index];
+    Merge *leader = merge->bytes ? &lowering->merges[merge->leader] : merge;
+    for (uint32_t i = 0; i < merge->data_count; i++)
+        add_value(operands, merge->data[i]);
+    if (leader > merge && operands->count)
+        leader->data[leader->data_count++] = operands->items[0];
+    return leader != merge;
+}
+
 // `operands` holds all but the addresses.
-uint32_t translate_access(Lowering *lowering, uint32_t index, uint16_t site, Values *operands) {
-    const PtxInstruction *instruction = &current_block(lowering)->instructions[index];
+uint32_t translate_access(Lowering *lowering, Values *operands) {
+    const PtxInstruction *instruction = current_instruction(lowering);
     const PtxForm *form = instruction->form;
-    Merge *merge = &lowering->merges[index];
-    if (merge->bytes && merge->leader != index)
+    Merge *merge = &lowering->merges[lowering->origin.index];
+    uint16_t site = (uint16_t)lowering->graph.sites++;
+    if (form->opcode == PTX_ST || cost_of(form) == COST_ATOMIC)
+        load_constants(lowering, operands, 0);
+    if (joins_vector(lowering, operands))
         return lowering->merges[merge->leader].node;
 
-    MemoryAccess access = {.base = NO_VALUE};
+    MemoryAccess access = {0};
+    uint32_t base = NO_VALUE;
     for (uint32_t i = instruction->source_count; i--;) {
         const PtxOperand *source = &instruction->sources[i];
         if (!source->is_address)
             continue;
         bool in_register = source->kind == OPERAND_REGISTER;
-        access.base = in_register ? read_register(lowering, source->index) : NO_VALUE;
-        access.offset = (int32_t)source->value;
-        add_value(operands, fold_offset(lowering, access.base));
-        // Two constant bases look alike here, but need not be the same.
+        base =
+            fold_offset(lowering, in_register ? read_register(lowering, source->index) : NO_VALUE);
+        add_value(operands, base);
+        access.address = operand_name(lowering, source);
         if (cost_of(form) == COST_LOAD || form->opcode == PTX_ST)
-            access.bytes = in_register && access.base == NO_VALUE ? 0 : access_bytes(form);
+            access.bytes = access_bytes(form);
     }
+    if (form->space == SPACE_CONST && is_uniform_load(lowering, instruction))
+        return expand(lowering, "U", operands, false);
 
-    MachineOp op = access_op(lowering->gpu, form, merge->bytes ? merge->bytes : access.bytes);
+    MachineOp op = access_op(lowering->facts.gpu, form, merge->bytes ? merge->bytes : access.bytes);
     op.site = site;
-    if (op.kind == OP_ATOMIC && combines_lanes(form, fold_offset(lowering, access.base)))
+    if (op.kind != OP_SHARED)
+        lowering->graph.sites_with_lines = lowering->graph.sites;
+    if (op.kind == OP_ATOMIC && combines_lanes(form, base))
         op.flags |= COMBINES_LANES;
+    if (merge->bytes) { // it may be any of the vector's parts
+        access.address -= merge->bytes - access.bytes;
+        access.bytes = 2 * merge->bytes - access.bytes;
+    }
     if (ptx_has(form, MOD_RELEASE) || ptx_has(form, MOD_ACQ_REL))
         access.bytes = 0;
     merge->node = access.node = add_node(lowering, op, operands);

@@ -65,14 +65,15 @@ typedef struct {
     uint8_t least_passes; // over shared memory; wide accesses take two even for a broadcast
     uint16_t site;        // among those of its block's trace record
     // Slots that do not fit above are in the program's `more_slots`, from `more` on, in this order.
-    // An operation that ptxas would sink below the loads of later blocks does not wait for its
-    // loaded operands: its results inherit their lateness instead.
+    // A predicated load does not wait for the value that it may replace: its result inherits that
+    // one's lateness instead.
     uint16_t more_waits, more_results, inherited;
     uint32_t more;
     uint32_t busy;    // ticks in its pipe; for a trace site, ticks for each pass
     uint32_t latency; // cycles; for a trace site, of shared memory or of the texture unit
 } MachineOp;
 
+// Code without a branch inside. It may stand for several blocks of the program.
 typedef struct {
     uint32_t first_op; // there is always one
     uint32_t next;     // the block that is reached without a jump
@@ -81,12 +82,30 @@ typedef struct {
     uint16_t next_delay, jump_delay; // cycles lost before the following block's first issue
 } MachineBlock;
 
+// Where a block of the program lies in the machine code. Blocks that ptxas would schedule as one
+// form a region, whose machine block has the sites of each in turn, and then those of its spills.
+typedef struct {
+    uint32_t first, last; // of its region; the machine block has the number of the first
+    uint16_t first_site, sites, sites_with_lines;
+    bool is_plain; // a region of its own, with neither spills nor copies
+    bool is_empty; // nothing is left of it
+
+    // The rest is set in a region's first block.
+    uint32_t copies; // of a loop's body in the machine block `unrolled`; otherwise 1
+    uint32_t unrolled;
+    BlockSpills spills;   // the stores come first
+    uint32_t first_spill; // its stores, and again its loads, use words of local memory from here on
+} BlockPlace;
+
 struct Lowered {
     Arena arena;
-    MachineBlock *blocks; // numbered as in the program
+    MachineBlock *blocks; // numbered as in the program, then unrolled loops, slow paths
+    BlockPlace *places;
+    uint32_t slow_paths[SLOW_PATH_COUNT]; // their machine blocks
+    bool is_plain;                        // execution's records are those of the machine blocks
     LIST(MachineOp) ops;
     LIST(OpOrigin) origins; // one for each operation
     LIST(uint16_t) more_slots;
     uint32_t slot_count;
-    uint32_t registers;
+    ThreadStorage storage;
 };

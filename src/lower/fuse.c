@@ -7,7 +7,10 @@ enum { MAX_FUSED_OPERANDS = 3 };
 typedef struct {
     Role reader, absorbed;
     bool needs_only_reader;
-    Recipe result; // without steps, the reader's own
+    struct {
+        const char *steps; // NULL for the reader's own
+        Role role;
+    } result;
 } Fusion;
 
 static const Fusion fusions[] = {
@@ -24,12 +27,23 @@ static const Fusion fusions[] = {
     {ROLE_OFFSET, ROLE_OFFSET, false, {NULL, ROLE_OFFSET}},
     {ROLE_LOGIC, ROLE_LOGIC, true, {NULL, ROLE_NONE}},   // LOP3
     {ROLE_LOGIC, ROLE_COMPARE, true, {NULL, ROLE_NONE}}, // a comparison combines a predicate
+    {ROLE_LOGIC, ROLE_ZERO_TEST, true, {NULL, ROLE_NONE}},
+    {ROLE_ZERO_TEST, ROLE_LOGIC, true, {NULL, ROLE_NONE}}, // LOP3 sets a predicate
 };
 
-static bool absorb(const Lowering *lowering, Values *operands, uint32_t index) {
-    EdgeSpan taken = node_at(lowering, operands->items[index])->operands;
-    if (operands->count - 1 + taken.count > MAX_FUSED_OPERANDS)
+// Two offsets become one. Otherwise only a product is worth a second constant, which takes a move.
+static bool absorb(const Lowering *lowering, Role reader, Values *operands, uint32_t index) {
+    const Node *node = node_at(lowering, operands->items[index]);
+    EdgeSpan taken = node->operands;
+    bool adds_constant = node->constant && (reader != ROLE_OFFSET || node->role != ROLE_OFFSET);
+    uint32_t constants = operands->constant_count + adds_constant;
+    bool is_product = node->role == ROLE_FLOAT_PRODUCT || node->role == ROLE_SIGN ||
+                      (node->role == ROLE_PRODUCT && reader == ROLE_SUM);
+    if (operands->count - 1 + taken.count + constants > MAX_FUSED_OPERANDS ||
+        (constants > 1 && !is_product))
         return false;
+    if (adds_constant)
+        add_constant(operands, node->constant);
     operands->items[index] = operands->items[--operands->count];
     for (uint32_t i = 0; i < taken.count; i++)
         add_value(operands, edge_at(lowering, taken, i));
@@ -40,7 +54,7 @@ static bool absorb(const Lowering *lowering, Values *operands, uint32_t index) {
 static void absorb_signs(const Lowering *lowering, Values *operands) {
     for (uint32_t i = operands->count; i--;)
         if (node_at(lowering, operands->items[i])->role == ROLE_SIGN)
-            absorb(lowering, operands, i);
+            absorb(lowering, ROLE_FLOAT, operands, i);
 }
 
 void fuse_operands(Lowering *lowering, Recipe *recipe, Values *operands) {
@@ -50,7 +64,7 @@ void fuse_operands(Lowering *lowering, Recipe *recipe, Values *operands) {
         for (uint32_t i = 0; fusion->reader == recipe->role && i < operands->count; i++) {
             const Node *node = node_at(lowering, operands->items[i]);
             if (node->role != fusion->absorbed || (fusion->needs_only_reader && !node->read_once) ||
-                !absorb(lowering, operands, i))
+                !absorb(lowering, recipe->role, operands, i))
                 continue;
             recipe->role = fusion->result.role;
             if (fusion->result.steps)

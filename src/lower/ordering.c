@@ -5,13 +5,14 @@
 enum { MAX_STORES_PASSED = 32 };
 
 static bool may_overlap(MemoryAccess a, MemoryAccess b) {
-    if (!a.bytes || !b.bytes || a.base != b.base)
+    int64_t apart = (int64_t)(b.address - a.address);
+    if (!a.bytes || !b.bytes || apart < INT32_MIN || apart > INT32_MAX)
         return true;
-    return a.offset < b.offset + b.bytes && b.offset < a.offset + a.bytes;
+    return apart < a.bytes && -apart < b.bytes;
 }
 
 void order_load(Lowering *lowering, unsigned kinds, MemoryAccess load) {
-    BlockGraph *graph = &lowering->graph;
+    RegionGraph *graph = &lowering->graph;
     FOR_EACH_BIT (kind, kinds) {
         const MemoryAccess *stores = graph->stores[kind].items;
         uint32_t left = graph->stores[kind].count;
@@ -25,7 +26,7 @@ void order_load(Lowering *lowering, unsigned kinds, MemoryAccess load) {
 }
 
 void order_store(Lowering *lowering, unsigned kinds, MemoryAccess store) {
-    BlockGraph *graph = &lowering->graph;
+    RegionGraph *graph = &lowering->graph;
     node_at(lowering, store.node)->has_effect = true;
     FOR_EACH_BIT (kind, kinds) {
         uint32_t count = graph->stores[kind].count;

@@ -1,6 +1,8 @@
 // The machine operations that ptxas makes of each arithmetic instruction, chosen by the opcode
 // table's cost column. Long sequences follow the usual path, without denormals or overflow.
-#include "lower/lowering.h"
+#include "lower/recipes.h"
+
+#include <string.h>
 
 static const uint8_t costs[PTX_OPCODE_COUNT] = {
 #define ALU(id, mnemonic, modifiers, types, operands, since, cost, ...) [PTX_##id] = COST_##cost,
@@ -14,7 +16,7 @@ Cost cost_of(const PtxForm *form) {
 }
 
 static Recipe plain(const char *steps) {
-    return (Recipe){steps, ROLE_NONE};
+    return (Recipe){.steps = steps, ROLE_NONE};
 }
 
 static bool is_long(const PtxForm *form) {
@@ -32,7 +34,13 @@ static bool second_is_power_of_two(const PtxInstruction *instruction) {
 static Recipe integer(const PtxInstruction *instruction) {
     const PtxForm *form = instruction->form;
     if (form->opcode == PTX_SHL && second_is_immediate(instruction))
-        return (Recipe){is_long(form) ? "aI" : "A", ROLE_SCALE};
+        return (Recipe){.steps = is_long(form) ? "aI" : "A", ROLE_SCALE};
+    if (form->opcode == PTX_SELP && !is_long(form) && second_is_immediate(instruction) &&
+        instruction->sources[0].kind == OPERAND_IMMEDIATE &&
+        instruction->sources[0].value + instruction->sources[1].value == 1)
+        return (Recipe){.steps = "I", ROLE_FLAG};
+    if (form->opcode == PTX_ABS && is_long(form))
+        return plain("IiAiI");
     if (form->opcode == PTX_MIN || form->opcode == PTX_MAX)
         return plain(is_long(form) ? "IIiI" : "I");
     return plain(is_long(form) ? "iI" : "I");
@@ -41,7 +49,7 @@ static Recipe integer(const PtxInstruction *instruction) {
 static Recipe sum(const PtxInstruction *instruction) {
     if (ptx_has(instruction->form, MOD_SAT))
         return plain("IiII");
-    return (Recipe){is_long(instruction->form) ? "IA" : "A",
+    return (Recipe){.steps = is_long(instruction->form) ? "IA" : "A",
                     second_is_immediate(instruction) ? ROLE_OFFSET : ROLE_SUM};
 }
 
@@ -49,28 +57,29 @@ static Recipe product(const PtxInstruction *instruction) {
     const PtxForm *form = instruction->form;
     bool is_high = ptx_has(form, MOD_HI);
     if (is_long(form))
-        return plain(is_high ? "MmMiMAM" : "mMMA");
+        return plain(is_high ? "MmMiMAM" : second_is_immediate(instruction) ? "mMA" : "mMMA");
     bool has_addend = form->opcode != PTX_MUL && form->opcode != PTX_MUL_WIDE;
-    return (Recipe){"M", has_addend || is_high ? ROLE_NONE : ROLE_PRODUCT};
+    return (Recipe){.steps = "M", has_addend || is_high ? ROLE_NONE : ROLE_PRODUCT};
 }
 
-// By a constant, it is a multiplication. Otherwise a float reciprocal is refined and corrected.
+// A float reciprocal is refined, and the quotient corrected twice. nvcc has already made
+// multiplications of divisions by constants; ptxas does not.
 static Recipe quotient(const PtxInstruction *instruction) {
     const PtxForm *form = instruction->form;
     bool is_signed = ptx_is_signed(form->types[0]);
-    if (second_is_power_of_two(instruction))
-        return plain(is_signed ? "III" : "I");
-    if (second_is_immediate(instruction))
-        return plain(is_long(form) ? "MiMmMAmMIiIiIiI" : "MIM");
+    if (!is_signed && second_is_power_of_two(instruction))
+        return plain("I");
     if (is_long(form))
         return plain("NiSSISMmMmIaMiMmMIaMmMmIaMiMmMIaMmMiMIaMmMmIiIiaIiIiIiaIiIiIiaiInI");
-    return plain(is_signed ? "IiiSSIiSAaMMMiMIaiAIiAAI" : "SiSIiSaAMMMAMIaAIAI");
+    if (is_signed)
+        return (Recipe){.steps = "iiIMMIaiIiaaI", .reciprocal = "IiSSISaaMM"};
+    return (Recipe){.steps = "MAMIaiIiI", .reciprocal = "iaSSISaMM"};
 }
 
 static Recipe logic(const PtxForm *form) {
     if (form->opcode == PTX_NOT && form->types[0] == TYPE_PRED)
         return plain("");
-    return (Recipe){is_long(form) ? "iI" : "I", ROLE_LOGIC};
+    return (Recipe){.steps = is_long(form) ? "iI" : "I", ROLE_LOGIC};
 }
 
 static const char *float_step(PtxType type) {
@@ -82,15 +91,17 @@ static Recipe float_arithmetic(const PtxForm *form) {
     Role role = ROLE_FLOAT;
     if (form->rounding == MOD_NONE)
         role = form->opcode == PTX_FMUL ? ROLE_FLOAT_PRODUCT : ROLE_FLOAT_SUM;
-    return (Recipe){float_step(form->types[0]), role};
+    return (Recipe){.steps = float_step(form->types[0]), role};
 }
 
 static Recipe float_quotient(const PtxForm *form) {
     if (is_long(form))
-        return plain("naSiDDDDDDDDFIBnaA");
+        return plain("vyaSiDDDDDDDDFIyB");
     if (ptx_has(form, MOD_APPROX) && ptx_has(form, MOD_FTZ))
         return plain("SF");
-    return plain(form->rounding == MOD_NONE ? "IfFSF" : "nSiFFFFFBnA");
+    if (form->rounding == MOD_NONE)
+        return plain(ptx_has(form, MOD_APPROX) ? "IfFSF" : "iIfffFSF");
+    return plain("vyiSFFFFFyB");
 }
 
 // Unless it may flush them, the unit's operand is scaled out of the denormals and back.
@@ -101,24 +112,33 @@ static Recipe approximation(const PtxForm *form) {
         return plain("sSI");
     bool is_scaled =
         form->types[0] == TYPE_F32 && form->opcode != PTX_TANH && !ptx_has(form, MOD_FTZ);
+    if (is_scaled && form->opcode == PTX_RCP)
+        return plain("aiIiIFSF");
     return plain(is_scaled ? "IFSF" : "S");
 }
 
 static Recipe float_root(const PtxForm *form) {
     if (is_long(form) && !(ptx_has(form, MOD_APPROX) && ptx_has(form, MOD_FTZ)))
-        return plain(form->opcode == PTX_SQRT ? "naSiaiDDDDDDiaDDBnA" : "nSiiDDDDDBnA");
-    return ptx_has(form, MOD_APPROX) ? approximation(form) : plain("niSiBfFFnF");
+        return plain(form->opcode == PTX_SQRT ? "vyaaSiiDDDDDDiaDDyB" : "vySiiDDDDDyB");
+    if (ptx_has(form, MOD_APPROX))
+        return approximation(form);
+    return plain(form->opcode == PTX_SQRT ? "vyiiSfFFFyB" : "vyiiiSFFFyB");
 }
 
-static Recipe comparison(const PtxForm *form) {
+static Recipe comparison(const PtxInstruction *instruction) {
+    const PtxForm *form = instruction->form;
     PtxType type = form->opcode == PTX_SET ? form->types[1] : form->types[0];
     if (type == TYPE_F64 && (form->opcode == PTX_FMIN || form->opcode == PTX_FMAX))
-        return (Recipe){"aDiiI", ROLE_FLOAT};
+        return (Recipe){.steps = "aaDiiaI", ROLE_FLOAT};
     if (ptx_is_float(type) && type != TYPE_F32)
-        return (Recipe){float_step(type), ROLE_FLOAT};
+        return (Recipe){.steps = float_step(type), ROLE_FLOAT};
+    if (form->opcode == PTX_SETP && ptx_bits(type) < 64 && second_is_immediate(instruction) &&
+        !instruction->sources[1].value &&
+        (form->comparison == MOD_EQ || form->comparison == MOD_NE))
+        return (Recipe){.steps = "I", ROLE_ZERO_TEST};
     if (form->opcode == PTX_SETP || form->opcode == PTX_FSETP)
-        return (Recipe){ptx_bits(type) == 64 ? "II" : "I", ROLE_COMPARE};
-    return (Recipe){form->opcode == PTX_SET ? "II" : "I", ROLE_FLOAT};
+        return (Recipe){.steps = ptx_bits(type) == 64 ? "II" : "I", ROLE_COMPARE};
+    return (Recipe){.steps = form->opcode == PTX_SET ? "II" : "I", ROLE_FLOAT};
 }
 
 // Whole registers are only renamed; smaller parts are packed by a permutation.
@@ -138,7 +158,8 @@ static Recipe integer_conversion(const PtxForm *form) {
     unsigned to = ptx_bits(form->types[0]), from = ptx_bits(form->types[1]);
     if (ptx_has(form, MOD_SAT) || (from < 32 && to > from))
         return plain("I");
-    return to > from && ptx_is_signed(form->types[1]) ? (Recipe){"I", ROLE_EXTEND} : plain("");
+    return to > from && ptx_is_signed(form->types[1]) ? (Recipe){.steps = "I", ROLE_EXTEND}
+                                                      : plain("");
 }
 
 static Recipe conversion(const Gpu *gpu, const PtxForm *form) {
@@ -153,6 +174,8 @@ static Recipe conversion(const Gpu *gpu, const PtxForm *form) {
         return plain(float_step(to));
     if (to == TYPE_F32 && (from == TYPE_F16 || from == TYPE_BF16))
         return plain(from == TYPE_F16 ? "H" : "A");
+    if (to == TYPE_F32 && !ptx_is_float(from) && ptx_bits(from) == 32)
+        return plain(gpu->compute_capability >= 86 ? "I" : "S");
     bool packs = from == TYPE_F32 && (to == TYPE_F16 || to == TYPE_BF16);
     return plain(packs && gpu->compute_capability >= 80 ? "I" : "S");
 }
@@ -164,17 +187,51 @@ Recipe choose_recipe(const Gpu *gpu, const PtxInstruction *instruction) {
     case COST_INT_ADD: return sum(instruction);
     case COST_INT_MULTIPLY: return product(instruction);
     case COST_INT_DIVIDE: return quotient(instruction);
-    case COST_INT_SEQUENCE: return plain(is_long(form) ? "iIiI" : "II");
+    case COST_INT_SEQUENCE:
+        if (form->opcode == PTX_MUL24 || form->opcode == PTX_MAD24)
+            return plain(second_is_immediate(instruction) ? "IM" : "iIM");
+        return plain(is_long(form) ? "iIiI" : "II");
     case COST_LOGIC: return logic(form);
     case COST_BIT_COUNT: return plain(is_long(form) ? "sSI" : form->opcode == PTX_CLZ ? "SA" : "S");
     case COST_FLOAT: return float_arithmetic(form);
-    case COST_FLOAT_SIGN: return (Recipe){float_step(form->types[0]), ROLE_SIGN};
+    case COST_FLOAT_SIGN: return (Recipe){.steps = float_step(form->types[0]), ROLE_SIGN};
     case COST_FLOAT_DIVIDE: return float_quotient(form);
     case COST_FLOAT_ROOT: return float_root(form);
     case COST_SPECIAL_FUNCTION: return approximation(form);
-    case COST_COMPARE: return comparison(form);
+    case COST_COMPARE: return comparison(instruction);
     case COST_MOVE: return move(instruction);
     case COST_CONVERT: return conversion(gpu, form);
     default: return plain("N"); // the trace prices the waits of barriers, branches and sleep
     }
+}
+
+bool has_inner_branch(const PtxForm *form) {
+    switch (cost_of(form)) {
+    case COST_INT_DIVIDE: return is_long(form);
+    case COST_FLOAT_DIVIDE: return form->rounding != MOD_NONE;
+    case COST_FLOAT_ROOT: return strchr(float_root(form).steps, 'B') != NULL;
+    default: return false;
+    }
+}
+
+// Roughly, before its operands are looked at.
+uint32_t least_operations(const PtxForm *form) {
+    enum { INTEGER_DIVISION = 18 };
+    switch (cost_of(form)) {
+    case COST_INT_DIVIDE: return INTEGER_DIVISION;
+    case COST_FLOAT_DIVIDE: return (uint32_t)strlen(float_quotient(form).steps);
+    case COST_FLOAT_ROOT: return (uint32_t)strlen(float_root(form).steps);
+    case COST_SPECIAL_FUNCTION: return (uint32_t)strlen(approximation(form).steps);
+    default: return 1;
+    }
+}
+
+// From the call to the return. The first sorts out the operands and leaves early.
+const char *slow_path_steps(SlowPath path) {
+    static const char *const steps[SLOW_PATH_COUNT] = {
+        [SLOW_PATH_SPECIAL] = "aBIninIaiaIiIIaNIiINIBSnaaaB",
+        [SLOW_PATH_SCALED] = "aBIninIaiaIiIIaNIiININIiiININIINIiaFfaIAifSmiaFFFFFFIIAIIBAnnaaaB",
+        [SLOW_PATH_DOUBLE] = "aBiIiiaIiianIiDiDSiiDDiiDDDiiDDiIDIIBDNDNINIiaBnaaaaB",
+    };
+    return steps[path];
 }

@@ -113,6 +113,11 @@ static bool sees_label(const Lexer *lexer) {
     return lexer->token.kind == TOKEN_WORD && after[strspn(after, " \t\r\n")] == ':';
 }
 
+static void pragma(Parser *parser) {
+    parser->no_unroll |= lexer_sees(&parser->lexer, "\"nounroll\"");
+    lexer_skip_statement(&parser->lexer);
+}
+
 // Indexing has already bounded the depth of braces.
 static void compound_statement(Parser *parser) {
     Lexer *lexer = &parser->lexer;
@@ -126,7 +131,9 @@ static void compound_statement(Parser *parser) {
             label(parser);
         else if (lexer_accept(lexer, ".loc"))
             parse_location(parser);
-        else if (lexer_sees(lexer, ".pragma") || lexer_sees(lexer, ";"))
+        else if (lexer_accept(lexer, ".pragma"))
+            pragma(parser);
+        else if (lexer_sees(lexer, ";"))
             lexer_skip_statement(lexer);
         else if (lexer->token.kind == TOKEN_DIRECTIVE)
             declarations(parser);

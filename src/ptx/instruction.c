@@ -56,6 +56,8 @@ static void append(Parser *parser, const PtxInstruction *instruction) {
         lexer_fail(&parser->lexer, instruction->text, ERROR_INVALID,
                    "more instructions than the limit of %d", PTX_MAX_INSTRUCTIONS);
     *LIST_PUSH(&parser->linker->scratch, parser->instructions) = *instruction;
+    parser->instructions.items[parser->instructions.count - 1].no_unroll = parser->no_unroll;
+    parser->no_unroll = false;
 }
 
 void emit_implicit(Parser *parser, const PtxInstruction *cause, const char *spelling,

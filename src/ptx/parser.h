@@ -80,6 +80,7 @@ typedef struct {
     Scope *scope;
     uint32_t frame_top;
     uint32_t carry; // its register, or PTX_NONE
+    bool no_unroll; // for the next instruction
     LIST(Binding) bindings;
     LIST(Label) labels;
     LIST(LabelUse) label_uses;

@@ -7,6 +7,7 @@
 //   An event        head: TRACE_EVENT | kind << 8 | barrier
 //                   a 32-bit value
 //
+// Before timing reads them, device/stitch.c makes them records of machine blocks (lower/code.h).
 // A stream only ever holds whole records. Its bytes may move whenever execution runs.
 #pragma once
 
@@ -29,6 +30,8 @@ typedef enum {
     // before the last of them. An earlier phase that is still open ends at once.
     TRACE_CLOSE,
     TRACE_SLEEP, // for `value` nanoseconds
+    // A division in the block before took the SlowPath `value`. Timing never sees this.
+    TRACE_SLOW_PATH,
 } TraceEvent;
 
 // Both are zero where no lane took part. A generic access may have both.
@@ -95,7 +98,8 @@ typedef struct {
     // Timing advances `read` past a record when it needs the record no more. Making room drops
     // what lies before `read`, so a place inside a record is kept as a distance from it.
     uint32_t read, written, capacity;
-    bool ended; // the warp has exited: nothing more will be written
+    uint32_t held; // bytes after those written, which wait for the rest of their region
+    bool ended;    // the warp has exited: nothing more will be written
 } TraceStream;
 
 typedef struct TraceBlock {
