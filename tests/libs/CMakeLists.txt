@@ -33,6 +33,22 @@ if(TARGET cublas13)
   library_test(gemm_tiles_t4 gemm t4 OPTIONS --set sms=1 ARGS tiles)
   library_test(gemm_tiles_a100 gemm a100 OPTIONS --set sms=1 ARGS tiles)
 
+  library_program(routines routines.c product.c LINK cublas12)
+  library_test(routines routines v100 OPTIONS --check)
+
   library_program(lt lt.c product.c LINK cublasLt12)
   library_test(lt lt a100 OPTIONS --check)
+endif()
+
+if(TARGET cufft12)
+  library_program(fft fft.c LINK cufft12)
+  library_test(fft fft t4)
+endif()
+
+# Outside the launcher, which would put our cuRAND in the place of the reference too.
+if(TARGET curand10)
+  library_program(rand rand.c LINK curand10 ${CMAKE_DL_LIBS})
+  target_compile_definitions(test_libs_rand PRIVATE
+    NVIDIA_CURAND="${WARPGAUGE_CUDA_INCLUDE}/../lib/libcurand.so.10")
+  add_test(NAME libs_rand COMMAND test_libs_rand)
 endif()

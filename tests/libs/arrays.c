@@ -141,6 +141,15 @@ void *array_at(const Array *array, size_t index) {
     return (char *)array->device + index * type_bytes(array->type);
 }
 
+void *array_pointers(const Array *array, long long stride, int batch) {
+    Array room = array_random(CUDA_R_64F, batch);
+    for (int i = 0; i < batch; i++) {
+        void *pointer = array_at(array, (batch - 1 - i) * stride);
+        assert_ok(cuMemcpyHtoD((CUdeviceptr)array_at(&room, i), &pointer, sizeof pointer));
+    }
+    return room.device;
+}
+
 void array_upload(const Array *array) {
     void *bytes = calloc(array->count + 1, sizeof(Number));
     for (size_t i = 0; i < array->count; i++)
@@ -173,8 +182,8 @@ void array_expect(const Array *array, double tolerance) {
     array_download(&found);
     for (size_t i = 0; i < array->count; i++) {
         Number expected = array->values[i], value = found.values[i];
-        if (isnan(creal(expected))
-                ? isnan(creal(value))
+        if (isnan(creal(expected) + cimag(expected))
+                ? isnan(creal(value) + cimag(value))
                 : cabs(value - expected) <= tolerance + rounding_of(array->type) * cabs(expected))
             continue;
         fail_msg("element %zu of %zu, of type %d, is %.9g%+.9gi and should be %.9g%+.9gi", i,

@@ -40,6 +40,8 @@ Array array_of(cudaDataType type, Number value);
 const void *host_scalar(cudaDataType type, Number value);
 
 void *array_at(const Array *array, size_t index);
+// On the device, pointers to each of a batch, last first.
+void *array_pointers(const Array *array, long long stride, int batch);
 void array_upload(const Array *array);
 void array_download(Array *array);
 

@@ -73,6 +73,13 @@ static void large_tiles(void **state) {
     }
 }
 
+static void large_complex_products(void **state) {
+    (void)state;
+    check((Product){every_type[11], CUBLAS_OP_C, CUBLAS_OP_T, 129, 131, 133, 2, 1, .alpha = 1 - I});
+    check(
+        (Product){every_type[12], CUBLAS_OP_N, CUBLAS_OP_C, 130, 128, 257, .alpha = I, .beta = I});
+}
+
 static void long_sums_are_split(void **state) {
     (void)state;
     for (size_t t = 0; t < COUNT_OF(every_type); t++)
@@ -114,15 +121,6 @@ static void empty_products_only_scale(void **state) {
     check((Product){SINGLE, .m = 0, .n = 7, .k = 4, .alpha = 1});
 }
 
-static const void *pointers_to(const Array *array, long long stride, int batch) {
-    Array room = array_random(CUDA_R_64F, batch);
-    for (int i = 0; i < batch; i++) {
-        void *pointer = array_at(array, (batch - 1 - i) * stride);
-        assert_ok(cuMemcpyHtoD((CUdeviceptr)array_at(&room, i), &pointer, sizeof pointer));
-    }
-    return room.device;
-}
-
 static void arrays_of_pointers(void **state) {
     (void)state;
     for (size_t t = 0; t < COUNT_OF(every_type); t++) {
@@ -130,10 +128,10 @@ static void arrays_of_pointers(void **state) {
         product_prepare(&p);
         assert_ok(cublasGemmBatchedEx(
             handle, p.transa, p.transb, p.m, p.n, p.k, host_scalar(p.types.scale, 1),
-            pointers_to(&p.a, p.a_stride, 3), p.types.factor, p.lda,
-            pointers_to(&p.b, p.b_stride, 3), p.types.factor, p.ldb, host_scalar(p.types.scale, 1),
-            pointers_to(&p.c, p.c_stride, 3), p.types.result, p.ldc, 3, p.types.compute,
-            CUBLAS_GEMM_DEFAULT));
+            array_pointers(&p.a, p.a_stride, 3), p.types.factor, p.lda,
+            array_pointers(&p.b, p.b_stride, 3), p.types.factor, p.ldb,
+            host_scalar(p.types.scale, 1), array_pointers(&p.c, p.c_stride, 3), p.types.result,
+            p.ldc, 3, p.types.compute, CUBLAS_GEMM_DEFAULT));
         expect(&p);
     }
 }
@@ -223,7 +221,7 @@ int main(int count, char **arguments) {
         ARRAY_TEST(long_sums_are_split),
         ARRAY_TEST(tf32_only_where_allowed),
     };
-    const struct CMUnitTest tiles[] = {ARRAY_TEST(large_tiles)};
+    const struct CMUnitTest tiles[] = {ARRAY_TEST(large_tiles), ARRAY_TEST(large_complex_products)};
     const struct CMUnitTest interface[] = {
         ARRAY_TEST(vectors_as_factors),
         ARRAY_TEST(scalars_on_the_device),

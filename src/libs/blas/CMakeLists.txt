@@ -17,6 +17,9 @@ tensor_kernels(hmma_f16sums HALF_SUM_TILES 75)
 
 file(GLOB sources CONFIGURE_DEPENDS classic/*.c)
 warpgauge_library(cublas VERSIONS 12 13 SOURCES ${sources} LINK wg_gemm)
+foreach(kernels vector reduction solve)
+  warpgauge_kernels(cublas_code ${kernels}_kernels kernels/${kernels}.cu)
+endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS lt/*.c)
 warpgauge_library(cublasLt VERSIONS 12 13 SOURCES ${sources} LINK wg_gemm)

@@ -20,6 +20,7 @@ typedef enum {
 typedef struct {
     const void *address; // of the first element; with is_array, of a pointer to each matrix
     int64_t row_stride, column_stride, batch_stride;
+    int64_t array_offset; // from each such pointer
     Element type;
     bool is_array, is_conjugated;
 } Matrix;
@@ -79,4 +80,28 @@ typedef struct {
     bool multiplies;     // C = A * B, element by element, instead
 } TransformArguments;
 
+// Solves T X = alpha B in place, for a triangle of at most a warp's rows.
+typedef struct {
+    Matrix t, b;
+    Scalar alpha;
+    int32_t rows, columns;
+    bool is_lower, has_unit_diagonal;
+} SolveArguments;
+
+typedef struct {
+    Matrix x, y;
+    Scalar alpha, beta; // a rotation's cosine and sine
+    int64_t length;
+} VectorArguments;
+
+// A long reduction takes two launches, of which the second reads the parts that the first left.
+typedef struct {
+    Matrix x, y;
+    int64_t length;
+    void *parts, *result;
+    int32_t part_count;  // 0 in the first launch
+    bool has_long_index; // for the place of the largest or the least
+} ReductionArguments;
+
+enum { VECTOR_EACH = 4, PART_BYTES = 32, SOLVE_ROWS = 32 };
 enum { TRANSFORM_TILE = 32, TRANSFORM_WARPS = 8, VECTOR_THREADS = 256 };

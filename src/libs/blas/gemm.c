@@ -1,5 +1,6 @@
 // A product takes up to three steps: factors that the kernel cannot read are packed; the kernel
 // multiplies; and where k was split or the epilogue is an unusual one, another finishes.
+#include "libs/blas/gemm_complex.h"
 #include "libs/blas/gemm_plan.h"
 #include "libs/blas/tiles.h"
 
@@ -170,8 +171,6 @@ static size_t scratch_bytes(const Steps *steps) {
 
 static CUresult run_steps(const Steps *steps, Workspace workspace, CUstream stream) {
     Scratch scratch;
-    if ((uintptr_t)workspace.address % CHUNK_BYTES)
-        workspace = (Workspace){0};
     TRY(scratch_acquire(&scratch, scratch_bytes(steps), workspace, stream));
     CUresult result = steps->plan.splits ? multiply(steps, scratch.address, stream) : CUDA_SUCCESS;
     if (result == CUDA_SUCCESS && steps->finishes)
@@ -193,6 +192,10 @@ CUresult gemm_run(const Gemm *gemm, Workspace workspace, CUstream stream) {
         library_refuse("an auxiliary epilogue on a batch of over %d", MAX_GRID_BATCH);
         return CUDA_ERROR_NOT_SUPPORTED;
     }
+    Card card;
+    TRY(library_card(&card));
+    if (gemm_is_better_as_real(gemm, &card))
+        return gemm_run_as_real(gemm, workspace, stream);
     for (Gemm rest = *gemm; rest.m && rest.n && rest.batch > 0;
          drop_from_batch(&rest, MAX_GRID_BATCH)) {
         Steps steps;

@@ -26,7 +26,7 @@ static const Family ordinary[] = {
     [ELEMENT_F32] = {"f32", &gemm_simt_kernels, ELEMENT_F32, false, TILES(F32_TILES)},
     [ELEMENT_F64] = {"f64", &gemm_simt_kernels, ELEMENT_F64, false, TILES(WIDE_TILES)},
     [ELEMENT_C32] = {"c32", &gemm_simt_kernels, ELEMENT_C32, false, TILES(WIDE_TILES)},
-    [ELEMENT_C64] = {"c64", &gemm_simt_kernels, ELEMENT_C64, false, TILES(WIDE_TILES)},
+    [ELEMENT_C64] = {"c64", &gemm_simt_kernels, ELEMENT_C64, false, TILES(C64_TILES)},
     [ELEMENT_I32] = {"i32", &gemm_simt_kernels, ELEMENT_I32, false, TILES(I32_TILES)},
 };
 static const Family f16 = {"hmma_f16", &hmma_f16_kernels, ELEMENT_F16, true, TILES(HALF_TILES)};
@@ -83,6 +83,11 @@ static int list_candidates(const Gemm *gemm, const Card *card, Candidate list[2]
         list[0] = (Candidate){&tf32, rate / 2};
     list[1] = (Candidate){&f64, 2 * list[0].rate};
     return has_ampere_cores && gemm->a.type == ELEMENT_F64 && !is_for_graphics(card) ? 2 : 1;
+}
+
+bool gemm_has_tensor_cores(const Gemm *gemm, const Card *card) {
+    Candidate candidates[2];
+    return candidates[list_candidates(gemm, card, candidates) - 1].family->uses_tensor_cores;
 }
 
 static GemmPlan plan_tile(const Gemm *gemm, const Family *family, const Tile *tile, int splits) {

@@ -24,5 +24,7 @@ typedef struct {
 
 Element gemm_sum_type(const Gemm *gemm);
 
+bool gemm_has_tensor_cores(const Gemm *gemm, const Card *card);
+
 // For a product with no dimension of 0.
 GemmPlan gemm_plan(const Gemm *gemm, const Card *card);

@@ -65,6 +65,15 @@ static const void *moved(const void *address, int64_t count, size_t bytes) {
     return address ? (const void *)((uintptr_t)address + (uintptr_t)count * bytes) : NULL;
 }
 
+Matrix matrix_from(Matrix matrix, int64_t row, int64_t column) {
+    int64_t offset = row * matrix.row_stride + column * matrix.column_stride;
+    if (matrix.is_array)
+        matrix.array_offset += offset;
+    else
+        matrix.address = moved(matrix.address, offset, element_bytes(matrix.type));
+    return matrix;
+}
+
 Matrix matrix_from_batch(Matrix matrix, int64_t first) {
     matrix.address = matrix.is_array ? moved(matrix.address, first, sizeof(void *))
                                      : moved(matrix.address, first * matrix.batch_stride,

@@ -17,6 +17,7 @@ bool element_is_complex(Element type);
 
 Matrix matrix_by_columns(const void *address, Element type, int64_t leading);
 Matrix matrix_transposed(Matrix matrix);
+Matrix matrix_from(Matrix matrix, int64_t row, int64_t column);
 Matrix matrix_from_batch(Matrix matrix, int64_t first);
 
 // A column. With a negative increment it starts at its far end, as in the BLAS.

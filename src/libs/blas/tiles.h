@@ -5,10 +5,12 @@
 // tile, its stages in shared memory, and the percentage of its pipe's rate that it can sustain.
 // clang-format off
 //                                   rows columns depth  warps  stages rate
-#define F32_TILES(X, family)  X(family, 128, 128,  8,    2, 4,   2,    90) \
+#define F32_TILES(X, family)  X(family, 128, 128, 16,    2, 4,   2,    90) \
                               X(family,  64,  64, 16,    2, 2,   2,    80) \
                               X(family,  32,  32, 16,    1, 2,   2,    60)
-#define WIDE_TILES(X, family) X(family,  64,  64,  8,    2, 4,   2,    90) \
+#define WIDE_TILES(X, family) X(family,  64,  64, 16,    2, 4,   2,    90) \
+                              X(family,  32,  32, 16,    1, 4,   2,    70)
+#define C64_TILES(X, family)  X(family,  64,  64,  8,    2, 4,   2,    90) \
                               X(family,  32,  32,  8,    1, 4,   2,    70)
 #define I32_TILES(X, family)  X(family,  64,  64, 16,    2, 2,   2,    80)
 

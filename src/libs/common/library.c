@@ -6,7 +6,7 @@
 
 #include "cuda/exports/export_table.h"
 
-enum { SHARED_BYTES_WITHOUT_ASKING = 48 << 10 };
+enum { SHARED_BYTES_WITHOUT_ASKING = 48 << 10, WIDEST_ACCESS_BYTES = 16 };
 
 int library_refuse(const char *format, ...) {
     char what[256];
@@ -82,8 +82,9 @@ CUresult library_launch(KernelImage *image, Launch launch, const void *argument,
 }
 
 CUresult scratch_acquire(Scratch *scratch, size_t bytes, Workspace workspace, CUstream stream) {
+    bool is_aligned = (uintptr_t)workspace.address % WIDEST_ACCESS_BYTES == 0;
     *scratch = (Scratch){workspace.address, stream, false};
-    if (!bytes || (workspace.address && bytes <= workspace.bytes))
+    if (!bytes || (workspace.address && bytes <= workspace.bytes && is_aligned))
         return CUDA_SUCCESS;
     CUdeviceptr address;
     TRY(bind_context());

@@ -49,18 +49,17 @@ class Carrier {
 
     // What lies past an edge reads as zero.
     INLINE void fetch() {
-        for (int c = 0; c < CHUNKS; c++) {
-            const T *from = next + c * chunk_step;
-            int count = c * line_step() < lines_left ? width_left : 0;
-            held[c] = {};
-            if (has_whole_chunks) {
-                if (count > 0)
-                    held[c] = *(const Chunk<T> *)from;
-            } else {
+        if (has_whole_chunks) {
+            int lines = width_left > 0 ? lines_left : 0;
+            for (int c = 0; c < CHUNKS; c++)
+                held[c] = c * line_step() < lines ? *(const Chunk<T> *)(next + c * chunk_step)
+                                                  : Chunk<T>{};
+        } else {
+            for (int c = 0; c < CHUNKS; c++)
                 for (int e = 0; e < SIZE; e++)
-                    if (e < count)
-                        held[c].at[e] = from[e * element_step];
-            }
+                    held[c].at[e] = c * line_step() < lines_left && e < width_left
+                                        ? next[c * chunk_step + e * element_step]
+                                        : T{};
         }
         next += stage_step;
         width_left -= along_k ? DEPTH : 0;
@@ -164,5 +163,5 @@ INLINE void gemm_simt(const ProductArguments &product) {
 F32_TILES(KERNEL, f32)
 WIDE_TILES(KERNEL, f64)
 WIDE_TILES(KERNEL, c32)
-WIDE_TILES(KERNEL, c64)
+C64_TILES(KERNEL, c64)
 I32_TILES(KERNEL, i32)

@@ -22,11 +22,18 @@ struct Types {
 using hmma_f16 = Types<f16, f16, f32, f32, 16, 16>;
 using hmma_sm70 = hmma_f16;
 using hmma_f16sums = Types<f16, f16, f16, f32, 16, 16>;
-#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
+#if __CUDA_ARCH__ >= 800
 using hmma_bf16 = Types<bf16, bf16, f32, f32, 16, 16>;
 using hmma_tf32 = Types<f32, wmma::precision::tf32, f32, f32, 16, 8>;
 using dmma_f64 = Types<f64, f64, f64, f64, 8, 4>;
 #endif
+
+constexpr bool HAS_ASYNC_COPY = __CUDA_ARCH__ >= 800;
+
+// The cores truncate to tf32, which after this is rounding. Infinities and NaNs stay as they are.
+INLINE float with_half_a_tf32_unit(float value) {
+    return fmaf(__uint_as_float(__float_as_uint(value) & 0xff800000), 0x1p-11f, value);
+}
 
 // One factor's way into a stage. A "line" is contiguous, along k or along the outer dimension.
 template <typename T, int OUTER, int DEPTH, int THREADS, bool ALONG_K>
@@ -35,20 +42,10 @@ class Carrier {
     static constexpr int LINE_STEP = THREADS / (WIDTH / SIZE);
     static constexpr int CHUNKS = OUTER * DEPTH / SIZE / THREADS;
 
-    uint4 held[CHUNKS];
+    uint4 held[CHUNKS] = {};
     const T *next;
     int64_t line_stride;
     int lines_left, width_left, place;
-
-    template <typename Copy>
-    INLINE void advance(Copy copy) {
-        int lines = width_left > 0 ? lines_left : 0;
-#pragma unroll
-        for (int c = 0; c < CHUNKS; c++)
-            copy(c, next + c * LINE_STEP * line_stride, c * LINE_STEP < lines);
-        next += ALONG_K ? DEPTH : DEPTH * line_stride;
-        (ALONG_K ? width_left : lines_left) -= DEPTH;
-    }
 
   public:
     static constexpr int PITCH =
@@ -58,6 +55,8 @@ class Carrier {
 
     INLINE Carrier(const T *first, int64_t outer_stride, int64_t k_stride, int outer, int depth) {
         int line = threadIdx.x / (WIDTH / SIZE), offset = threadIdx.x % (WIDTH / SIZE) * SIZE;
+        if (WIDTH / SIZE == 4) // two lines are stored at once, and those four apart share no bank
+            line = (line & ~7) | (line & 1) << 2 | (line >> 1 & 3);
         line_stride = ALONG_K ? outer_stride : k_stride;
         next = first + line * line_stride + offset;
         lines_left = (ALONG_K ? outer : depth) - line;
@@ -65,34 +64,37 @@ class Carrier {
         place = line * PITCH + offset;
     }
 
-    // In both, what lies past an edge arrives as zeros.
-    INLINE void copy_async(T *stage) {
-        unsigned to = __cvta_generic_to_shared(stage + place);
-        advance([&](int c, const T *from, bool is_inside) {
-            asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(
-                             unsigned(to + c * LINE_STEP * PITCH * sizeof(T))),
-                         "l"(from), "r"(is_inside ? CHUNK_BYTES : 0));
-        });
-    }
-
-    INLINE void fetch() {
-        advance([&](int c, const T *from, bool is_inside) {
-            held[c] = is_inside ? *(const uint4 *)from : uint4{};
-        });
-    }
-
-    INLINE void deliver(T *stage) const {
-        for (int c = 0; c < CHUNKS; c++)
-            *(uint4 *)(stage + place + c * LINE_STEP * PITCH) = held[c];
+    // Starts one of `parts` of a stage on its way; what lies past an edge arrives as zeros. Through
+    // registers, the stage gets what the previous round fetched.
+    INLINE void copy(T *stage, int part = 0, int parts = 1) {
+        int lines = width_left > 0 ? lines_left : 0;
+#pragma unroll
+        for (int c = CHUNKS * part / parts; c < CHUNKS * (part + 1) / parts; c++) {
+            const T *from = next + c * LINE_STEP * line_stride;
+            T *to = stage + place + c * LINE_STEP * PITCH;
+            bool is_inside = c * LINE_STEP < lines;
+            if constexpr (HAS_ASYNC_COPY) {
+                asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(
+                                 (unsigned)__cvta_generic_to_shared(to)),
+                             "l"(from), "r"(is_inside ? CHUNK_BYTES : 0));
+            } else {
+                *(uint4 *)to = held[c];
+                held[c] = is_inside ? *(const uint4 *)from : uint4{};
+            }
+        }
+        if (part == parts - 1) {
+            next += ALONG_K ? DEPTH : DEPTH * line_stride;
+            (ALONG_K ? width_left : lines_left) -= DEPTH;
+        }
     }
 
     template <typename Fragment>
     static INLINE void load(Fragment &fragment, const T *stage, int outer, int k) {
         wmma::load_matrix_sync(fragment, stage + (ALONG_K ? outer * PITCH + k : k * PITCH + outer),
                                PITCH);
-        if constexpr (is_same<T, f32>) // left alone, the cores would truncate
+        if constexpr (is_same<T, f32>)
             for (T &value : fragment.x)
-                asm("cvt.rna.tf32.f32 %0, %1;" : "=r"((unsigned &)value) : "f"(value));
+                value = with_half_a_tf32_unit(value);
     }
 };
 
@@ -129,63 +131,64 @@ class Block {
     int warp_row = warp % WARPS_DOWN * WARP_ROWS, warp_column = warp / WARPS_DOWN * WARP_COLUMNS;
     Fragment<wmma::accumulator, Accumulated> sums[ACROSS][DOWN];
 
-    INLINE void multiply(const T *stage, int step) {
-        Fragment<wmma::matrix_a, typename Family::Factor, typename Order<A_ALONG_K>::Is> left[DOWN];
-        Fragment<wmma::matrix_b, typename Family::Factor, typename Order<!B_ALONG_K>::Is> right;
+    // A warp's factors for one step of k.
+    struct Factors {
+        Fragment<wmma::matrix_a, typename Family::Factor, typename Order<A_ALONG_K>::Is> a[DOWN];
+        Fragment<wmma::matrix_b, typename Family::Factor, typename Order<!B_ALONG_K>::Is> b[ACROSS];
+    };
+
+    INLINE void load(Factors &factors, const T *stage, int k) const {
 #pragma unroll
         for (int i = 0; i < DOWN; i++)
-            CarrierA::load(left[i], stage, warp_row + i * SIDE, step * Family::K);
+            CarrierA::load(factors.a[i], stage, warp_row + i * SIDE, k);
 #pragma unroll
-        for (int j = 0; j < ACROSS; j++) {
-            CarrierB::load(right, stage + CarrierA::STAGE, warp_column + j * SIDE,
-                           step * Family::K);
-#pragma unroll
-            for (int i = 0; i < DOWN; i++)
-                wmma::mma_sync(sums[j][i], left[i], right, sums[j][i]);
-        }
+        for (int j = 0; j < ACROSS; j++)
+            CarrierB::load(factors.b[j], stage + CarrierA::STAGE, warp_column + j * SIDE, k);
     }
 
-    // The copies follow the first products, which would otherwise queue behind them.
-    INLINE void run_asynchronous() {
-        T *reading = stages, *filling = stages;
-#pragma unroll 1
-        for (int i = 0; i < STAGES - 1; i++, filling += STAGE) {
-            a.copy_async(filling);
-            b.copy_async(filling + CarrierA::STAGE);
+    INLINE void multiply(const Factors &factors) {
+#pragma unroll
+        for (int j = 0; j < ACROSS; j++)
+#pragma unroll
+            for (int i = 0; i < DOWN; i++)
+                wmma::mma_sync(sums[j][i], factors.a[i], factors.b[j], sums[j][i]);
+    }
+
+    INLINE void copy(T *stage, int part = 0, int parts = 1) {
+        a.copy(stage, part, parts);
+        b.copy(stage + CarrierA::STAGE, part, parts);
+        if (HAS_ASYNC_COPY && part == parts - 1)
             __pipeline_commit();
-        }
+    }
+
+    // Products run one step behind the loads, so the cores have work while a warp waits at the
+    // barrier and for its first fragments. Copies are spread over the steps, since loads of shared
+    // memory would queue behind a burst of them.
+    INLINE void accumulate() {
+        constexpr int PARTS = HAS_ASYNC_COPY && STAGES == 2 ? STEPS / 2 : STEPS;
+        T *reading = stages, *filling = stages + (STAGES - 1) * STAGE;
+#pragma unroll 1
+        for (int i = HAS_ASYNC_COPY ? 0 : -1; i < STAGES - 1; i++)
+            copy(stages + max(i, 0) * STAGE);
+        Factors factors[2] = {};
 #pragma unroll 1
         for (int left = place.depth; left > 0; left -= DEPTH) {
-            __pipeline_wait_prior(STAGES - 2);
+            if constexpr (HAS_ASYNC_COPY)
+                __pipeline_wait_prior(STAGES - 2);
             __syncthreads();
-            multiply(reading, 0);
-            a.copy_async(filling);
-            b.copy_async(filling + CarrierA::STAGE);
-            __pipeline_commit();
 #pragma unroll
-            for (int step = 1; step < STEPS; step++)
-                multiply(reading, step);
+            for (int step = 0; step < STEPS; step++) {
+                load(factors[step % 2], reading, step * Family::K);
+                if (step < PARTS)
+                    copy(filling, step, PARTS);
+                multiply(factors[1 - step % 2]);
+            }
             filling = reading;
             reading = reading == stages + (STAGES - 1) * STAGE ? stages : reading + STAGE;
         }
-        __pipeline_wait_prior(0);
-    }
-
-    INLINE void run_through_registers() {
-        a.fetch();
-        b.fetch();
-#pragma unroll 1
-        for (int left = place.depth, turn = 0; left > 0; left -= DEPTH, turn ^= 1) {
-            T *stage = stages + turn * STAGE;
-            a.deliver(stage);
-            b.deliver(stage + CarrierA::STAGE);
-            a.fetch();
-            b.fetch();
-            __syncthreads();
-#pragma unroll
-            for (int step = 0; step < STEPS; step++)
-                multiply(stage, step);
-        }
+        multiply(factors[1]);
+        if constexpr (HAS_ASYNC_COPY)
+            __pipeline_wait_prior(0);
     }
 
     INLINE void write_sums() {
@@ -222,11 +225,7 @@ class Block {
 #pragma unroll
         for (int i = 0; i < ACROSS * DOWN; i++)
             wmma::fill_fragment(sums[i / DOWN][i % DOWN], Accumulated(0.0f));
-#if __CUDA_ARCH__ >= 800
-        run_asynchronous();
-#else
-        run_through_registers();
-#endif
+        accumulate();
         __syncthreads();
         write_sums();
     }

@@ -41,7 +41,7 @@ INLINE void with_type(Element type, Use use) {
 
 template <typename T>
 INLINE T *matrix_at(const Matrix &matrix, unsigned batch, int64_t row, int64_t column) {
-    T *first = matrix.is_array ? ((T *const *)matrix.address)[batch]
+    T *first = matrix.is_array ? ((T *const *)matrix.address)[batch] + matrix.array_offset
                                : (T *)matrix.address + batch * matrix.batch_stride;
     __builtin_assume(__isGlobal(first));
     return first + row * matrix.row_stride + column * matrix.column_stride;
@@ -74,6 +74,10 @@ INLINE Sum load_scalar(const Scalar &scalar) {
     if constexpr (is_same<Sum, f32>) {
         if (scalar.type == ELEMENT_F16)
             return *(const f16 *)scalar.address;
+    }
+    if constexpr (is_same<Sum, c32> || is_same<Sum, c64>) {
+        if (scalar.type == ELEMENT_F32 || scalar.type == ELEMENT_F64)
+            return {*(const decltype(Sum::re) *)scalar.address, 0};
     }
     return *(const Sum *)scalar.address;
 }
