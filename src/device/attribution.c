@@ -19,6 +19,13 @@ static uint32_t instruction_count(const Attribution *attribution) {
     return attribution->first_instruction[attribution->kernel->program->blocks.count];
 }
 
+SpillTraffic spill_traffic(const Kernel *kernel, uint32_t block) {
+    enum { SECTORS_EACH = WARP_SIZE * 4 / SECTOR_BYTES };
+    BlockSpills spills =
+        kernel->spill_bytes ? lowered_spills(kernel->lowered, block) : (BlockSpills){0};
+    return (SpillTraffic){SECTORS_EACH * spills.loads, SECTORS_EACH * spills.stores, spills.index};
+}
+
 static bool allocate(Attribution *attribution) {
     Arena *arena = &attribution->arena;
     const Kernel *kernel = attribution->kernel;

@@ -33,6 +33,14 @@ typedef struct Attribution {
     struct Attribution *next, **link; // among all that exist
 } Attribution;
 
+// Spills are in no PTX, so execution cannot count them. These are for a warp's run of one block.
+typedef struct {
+    double loaded, stored; // sectors
+    uint32_t index;        // the instruction to blame
+} SpillTraffic;
+
+SpillTraffic spill_traffic(const Kernel *kernel, uint32_t block);
+
 // NULL when memory runs out.
 Attribution *attribution_create(const Kernel *kernel);
 

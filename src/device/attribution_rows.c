@@ -158,6 +158,12 @@ static DetailValues values_of(const Builder *builder, uint32_t b, uint32_t index
         values.of[DETAIL_DIVERGENCE_LOSS] = flow->loss;
     if (site)
         count_site(instruction->form, site, &values);
+    SpillTraffic spills = spill_traffic(totals->kernel, b);
+    if (index == spills.index) {
+        values.of[DETAIL_LOCAL_LOAD_SECTORS] += flow->visits * spills.loaded;
+        values.of[DETAIL_LOCAL_STORE_SECTORS] += flow->visits * spills.stored;
+        values.of[DETAIL_SPILL_SECTORS] = flow->visits * (spills.loaded + spills.stored);
+    }
     if (builder->timed)
         memcpy(&values.of[DETAIL_FIRST_TIMED],
                &builder->timed[totals->first_instruction[b] + index], sizeof(TimedTotal));

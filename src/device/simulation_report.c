@@ -17,6 +17,7 @@ static void report_shape(const Simulation *simulation, MetricValues *values) {
     metric_put(values, METRIC_SHARED_BYTES_PER_BLOCK, simulation->shared_bytes);
     metric_put(values, METRIC_LOCAL_BYTES_PER_THREAD,
                kernel->program->functions.items[0].local_bytes);
+    metric_put(values, METRIC_SPILL_BYTES_PER_THREAD, kernel->spill_bytes);
     metric_put(values, METRIC_THEORETICAL_OCCUPANCY,
                (double)(occupancy.blocks_per_sm * occupancy.warps_per_block) /
                    gpu->max_warps_per_sm);
@@ -41,6 +42,17 @@ static void report_counts(const Simulation *simulation, LaunchRecord *record) {
         if (where.file)
             record->hotspots[record->hotspot_count++] =
                 (Hotspot){metrics[counter], {where.file, where.line}};
+    }
+}
+
+static void report_spills(const Simulation *simulation, MetricValues *values) {
+    const Kernel *kernel = simulation->kernel;
+    const BlockTally *blocks = execution_tallies(simulation->execution)->blocks;
+    for (uint32_t b = 0; kernel->spill_bytes && b < kernel->program->blocks.count; b++) {
+        SpillTraffic spills = spill_traffic(kernel, b);
+        double runs = rint((double)blocks[b].visits / simulation->executed_share);
+        values->value[METRIC_LOCAL_LOAD_SECTORS] += runs * spills.loaded;
+        values->value[METRIC_LOCAL_STORE_SECTORS] += runs * spills.stored;
     }
 }
 
@@ -106,6 +118,7 @@ double simulation_report(const Simulation *simulation, LaunchRecord *record) {
     record->read_clock = kernel->program->reads_clock;
     report_shape(simulation, &record->metrics);
     report_counts(simulation, record);
+    report_spills(simulation, &record->metrics);
     report_operations(simulation, record);
     report_timing(simulation, record);
     volatile double duration_ns = // computed before the mode changes back
