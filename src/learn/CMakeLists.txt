@@ -3,4 +3,5 @@
 find_library(LAPACKE_ARCHIVE liblapacke.a REQUIRED)
 find_library(LAPACK_ARCHIVE liblapack.a PATH_SUFFIXES lapack REQUIRED)
 find_library(BLAS_ARCHIVE libblas.a PATH_SUFFIXES blas REQUIRED)
-warpgauge_layer(learn wg_base ${LAPACKE_ARCHIVE} ${LAPACK_ARCHIVE} ${BLAS_ARCHIVE} m)
+find_package(Threads REQUIRED)
+warpgauge_layer(learn wg_base ${LAPACKE_ARCHIVE} ${LAPACK_ARCHIVE} ${BLAS_ARCHIVE} Threads::Threads m)
