@@ -21,10 +21,12 @@ class ClientTest(harness.CommandTest):
         if not self.python:
             self.skipTest(f"only `make test-clients` installs the {self.environment} environment")
 
-    def simulate(self, program, *arguments, options=(), status=0, **more):
+    def simulate(self, program, *arguments, options=(), status=0, variables=None):
         """The finished process, with its profile as `profile`."""
         command = "run", *options, "-o", "run.wgp", "--", self.python, program, *arguments
-        process = self.start(*command, **more)
+        prefix = Path(self.python).parents[1]
+        activated = {"CONDA_PREFIX": str(prefix)} if (prefix / "conda-meta").exists() else {}
+        process = self.start(*command, variables={**activated, **(variables or {})})
         process.output, process.messages = process.communicate(timeout=PATIENCE)
         self.assertEqual(process.returncode, status, process.output + process.messages)
         process.profile = json.loads(self.warpgauge("show", "run.wgp", "--format", "json").stdout)
