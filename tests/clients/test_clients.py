@@ -10,7 +10,8 @@ STEERED = "mma.sync in place of wgmma"
 
 
 def with_nvcc():
-    return {"PATH": f"{Path(os.environ['TEST_NVCC']).parent}:{os.environ['PATH']}"}
+    nvcc = os.environ["TEST_NVCC"]
+    return {"NVCC": nvcc, "PATH": f"{Path(nvcc).parent}:{os.environ['PATH']}"}
 
 
 class CupyWheel(ClientTest):
@@ -67,7 +68,8 @@ class OtherWheels(ClientTest):
         self.assertIn(STEERED, str(run.profile))
 
     def test_nvml_agrees_with_the_driver(self):
-        run = self.simulate(PROGRAMS / "nvml_facts.py", options=("--devices", "2"))
+        options = "--devices", "2", "--set", "dram_gbps=2039"
+        run = self.simulate(PROGRAMS / "nvml_facts.py", options=options)
         self.assertIn("nvmlDeviceGetFanSpeed is not supported", run.messages)
 
 

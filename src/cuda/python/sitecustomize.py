@@ -21,6 +21,7 @@ ADAPTERS = {
     "cuda.bindings._internal.runtime": "redirect_runtime",
     "cupyx._runtime": "skip_cusparse_version",
     "cupyx.profiler._time": "shorten_cupy_benchmark",
+    "pycuda.compiler": "make_pycuda_cache",
     "torch._inductor.runtime.triton_heuristics": "label_inductor_kernels",
     "triton.backends.nvidia.compiler": "steer_triton",
     "triton.testing": "shorten_triton_benchmarks",

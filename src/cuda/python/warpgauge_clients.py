@@ -9,6 +9,7 @@ import inspect
 import os
 import statistics
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -142,3 +143,9 @@ def skip_cusparse_version(report: Any) -> None:
             original(*arguments, **keywords)
 
     report._RuntimeInfo.__init__ = gather
+
+
+def make_pycuda_cache(_: ModuleType) -> None:
+    """PyCUDA makes only its default folder."""
+    with contextlib.suppress(OSError, KeyError):
+        Path(os.environ["PYCUDA_CACHE_DIR"]).mkdir(parents=True, exist_ok=True)
