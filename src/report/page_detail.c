@@ -105,7 +105,7 @@ static json_object *json_opcodes(const KernelDetail *detail) {
     return opcodes;
 }
 
-// One letter for each cell, which says what part it is of the largest.
+// One letter for each cell, which gives the square root of its part of the largest.
 static json_object *json_cells(Arena *arena, const float *cells, uint32_t intervals,
                                uint32_t rows) {
     static const char levels[] = "0123456789:;=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuv";
@@ -115,7 +115,7 @@ static json_object *json_cells(Arena *arena, const float *cells, uint32_t interv
     for (size_t i = 0; i < count; i++)
         most = fmax(most, cells[i]);
     for (size_t i = 0; i < count; i++) {
-        double level = fmax(share_of(cells[i], most), 0) * (sizeof levels - 2);
+        double level = sqrt(fmax(share_of(cells[i], most), 0)) * (sizeof levels - 2);
         letters[i] = levels[(size_t)(level > 0 ? fmax(round(level), 1) : 0)];
     }
     json_object *map = json_object_new_object();

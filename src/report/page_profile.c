@@ -79,6 +79,20 @@ static json_object *json_card(const RunInfo *info) {
     return card;
 }
 
+// Joined files may have counters for only a kernel's first launches, and durations for all. Rates
+// would be too low unless the sums are scaled up. Gives the fewest launches behind any.
+static double extend_counters(const KernelSummary *kernel, MetricValues *values) {
+    double launches = (double)kernel->launches, fewest = launches;
+    for (Metric metric = 0; kernel->measured && metric < METRIC_COUNT; metric++) {
+        if (!values->present[metric] || metric_info[metric].combine != COMBINE_SUM ||
+            metric == METRIC_TIME_NS || metric == METRIC_TIME_UNCERTAINTY_NS)
+            continue;
+        values->value[metric] *= launches / kernel->total.weight[metric];
+        fewest = fmin(fewest, kernel->total.weight[metric]);
+    }
+    return fewest;
+}
+
 static json_object *json_kernel(PageBuilder *builder, const Summary *summary,
                                 const KernelSummary *kernel, size_t *room) {
     json_object *object = json_object_new_object();
@@ -90,7 +104,11 @@ static json_object *json_kernel(PageBuilder *builder, const Summary *summary,
     json_put(object, "grid", json_extent(kernel->grid));
     json_put(object, "block", json_extent(kernel->block));
     json_put(object, "limit", json_text(bottleneck_of(kernel).label));
-    json_put(object, "values", json_listed(builder, &kernel->total.values));
+    MetricValues values = kernel->total.values;
+    double counted = extend_counters(kernel, &values);
+    json_put(object, "values", json_listed(builder, &values));
+    if (counted < (double)kernel->launches)
+        json_put(object, "counted", json_number(counted));
     if (kernel->shape_varies)
         json_put(object, "shapeVaries", json_object_new_boolean(true));
     if (kernel->read_clock)

@@ -1,4 +1,4 @@
-// Rows of cells over time, coloured by their values.
+// Rows of cells over time, coloured by the square roots of their values so that small ones show.
 import { drawnBox, freshContext, h, themed } from "./dom.js";
 import { tersely, time } from "./format.js";
 import { MARGIN, linearScale, plot, plotArea } from "./plot.js";
@@ -47,7 +47,7 @@ function draw({ rows, edges, valueAt, rowName, valueName }, most, width) {
     const [left, right] = [edges[column], edges[column + 1]].map(x.place).map(sharp);
     for (let row = 0; row < rows; row++) {
       const [top, bottom] = [row, row + 1].map(y.place).map(sharp);
-      context.fillStyle = colorOf(valueAt(row, column) / (most || 1));
+      context.fillStyle = colorOf(Math.sqrt(valueAt(row, column) / (most || 1)));
       context.fillRect(left, top, right - left, bottom - top);
     }
   }
@@ -77,5 +77,6 @@ export function heatMap(map) {
     const title = `${map.rowName} ${row} at ${time(at)}`;
     return { title, rows: [[map.valueName, format(valueAt(row, column))]] };
   });
-  return [box, h("p", { class: "ramp" }, h("b", {}, map.valueName), "0", h("span"), format(most))];
+  const marks = [0, most / 4, most].map((value) => h("span", {}, value ? format(value) : "0"));
+  return [box, h("div", { class: "ramp" }, h("b", {}, map.valueName), h("p", {}, marks))];
 }

@@ -24,7 +24,7 @@ function secondsOf({ endsNs }, interval) {
  * @param {number} interval
  */
 function cellOf({ rows, most, levels, cells }, row, interval) {
-  return (levels.indexOf(cells[interval * rows + row]) / (levels.length - 1)) * most;
+  return (levels.indexOf(cells[interval * rows + row]) / (levels.length - 1)) ** 2 * most;
 }
 
 /** @type {Reading} */

@@ -9,7 +9,7 @@ const LABELS = new Map(Object.entries({
   stall_dependency: "arithmetic results",
   stall_barrier: "barriers",
   stall_fence: "fences",
-  stall_branch: "branches",
+  stall_branch: "branches and fetch",
   stall_math_pipe: "a busy math pipe",
   stall_memory_queue: "the memory queue",
   stall_not_selected: "the scheduler",

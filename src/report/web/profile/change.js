@@ -55,6 +55,18 @@ function lineRows({ numbers, text, oldText, costs, metric, values, blamed }, lar
   return [h("tr", { class: "removed" }, numberCells([numbers[0], null]), rest), row];
 }
 
+/** @param {LineChange[]} lines As a diff has them: what was removed, and then what replaced it. */
+function removedFirst(lines) {
+  /** @type {LineChange[]} */
+  const ordered = [];
+  let firstAdded = 0;
+  for (const line of lines) {
+    ordered.splice(line.numbers[1] === null ? firstAdded++ : ordered.length, 0, line);
+    if (!line.numbers.includes(null)) firstAdded = ordered.length;
+  }
+  return ordered;
+}
+
 /**
  * @param {LineChange[]} lines
  * @param {Format} format
@@ -63,7 +75,7 @@ function linesCard(lines, format) {
   const largest =
     lines.reduce((most, { costs }) => Math.max(most, Math.abs(costs[1] - costs[0])), 0);
   let last = { file: "", number: 0 };
-  const rows = lines.flatMap((line) => {
+  const rows = removedFirst(lines).flatMap((line) => {
     const own = lineRows(line, largest, format);
     const [, number] = line.numbers;
     if (number === null) return own;
@@ -141,5 +153,5 @@ export function changeView(comparison, entry, kernels) {
     columns(...analyses(kernels)),
     activityCard(kernels),
     foldedCard("All metrics of one launch", () => metricTable(kernels, threshold)));
-  return { title: after.own.brief, content, tab: "#" };
+  return { title: after.title, content, tab: "#" };
 }

@@ -34,7 +34,7 @@ import { pageData } from "../lib/shell.js";
  */
 
 /**
- * A letter of `levels`, which go evenly from 0 to `most`, for each row of each interval.
+ * A letter of `levels`, whose squares go from 0 to `most`, for each row of each interval.
  * @typedef {{ rows: number, most: number, levels: string, cells: string }} Cells
  */
 
@@ -55,6 +55,7 @@ import { pageData } from "../lib/shell.js";
  * @property {number[]} block
  * @property {string | null} limit
  * @property {(number | null)[]} values For each metric.
+ * @property {number} [counted] Only so many launches had counters, which were scaled up.
  * @property {boolean} [shapeVaries]
  * @property {boolean} [readClock]
  * @property {boolean} [standIn]

@@ -26,11 +26,11 @@ const MOST_STEPS = 500;
  * @param {import("../lib/dom.js").Child[]} remarks
  */
 export function kernelHeading(kernel, [text, href], remarks) {
-  const { name, brief, where } = kernel.own;
+  const { name, where } = kernel.own;
   return h("header", { class: "heading" },
     h("p", {}, h("a", { href }, `← ${text}`)),
-    h("h1", {}, brief),
-    name !== brief && h("code", { class: "muted" }, name),
+    h("h1", {}, kernel.title),
+    name !== kernel.title && h("code", { class: "muted" }, name),
     h("p", {}, kernelBadges(kernel), remarks, where && placeCode(where)));
 }
 
@@ -122,6 +122,8 @@ export function kernelView(kernel, sought) {
     own.standIn && note("warn", "A stand-in.", STAND_IN),
     kernel.isEstimate && note("warn", `Partly ${run.estimateName}.`,
       "Its time, stalls, traffic and power are estimates from what was timed."),
+    own.counted !== undefined && note("warn", "Counters are estimates.",
+      `They are scaled up from ${whole(own.counted)} of its ${whole(own.launches)} launches.`),
     own.readClock && note("plain", "It read the GPU's clock,",
       "which does not follow the timing model."),
     own.cut && note("plain", "Some detail was left out to keep this page small.",
@@ -134,5 +136,5 @@ export function kernelView(kernel, sought) {
     heatMapCards(kernel),
     launchesCard(kernel),
     foldedCard("All metrics", () => metricTable(kernel)));
-  return { title: own.brief, content, tab: run.link };
+  return { title: kernel.title, content, tab: run.link };
 }

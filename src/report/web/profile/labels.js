@@ -28,6 +28,7 @@ export function extentText([x, y, z]) {
 export function kernelBadges({ own, isEstimate, run }) {
   return [
     Boolean(own.standIn) && badge("stand-in", "warn", STAND_IN),
+    own.counted !== undefined && badge("partly counted", "warn", "Its counters are scaled up."),
     isEstimate && badge(run.estimateName, "warn", "Some of its time is an estimate."),
   ];
 }

@@ -139,6 +139,7 @@ export function rooflineCard(kernels) {
   const caption = `${what} a second, by their number for each byte of DRAM (●) or L2 (○).${how}`;
   const chart = drawnBox(HEIGHT, (box, width) =>
     box.replaceChildren(draw(each.flat(), peaks, work, width)));
-  const footnote = h("p", { class: "footnote" }, reading(own, peaks, work));
+  const age = kernels.length > 1 && "New: ";
+  const footnote = h("p", { class: "footnote" }, age, reading(own, peaks, work));
   return card("Roofline", caption, legend(series), chart, footnote);
 }

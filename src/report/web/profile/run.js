@@ -4,6 +4,7 @@ import { data } from "./data.js";
 
 const metricNumbers = new Map(data.metrics.map(({ name }, index) => [name, index]));
 const COLORS = 8;
+const LONGEST_TITLE = 72;
 
 /** @type {Map<string, string>} So that a kernel has one colour in both runs. */
 const colors = new Map();
@@ -37,6 +38,8 @@ export class Kernel {
     this.own = own;
     this.index = index;
     this.label = isOverloaded ? own.name : own.brief;
+    const isLong = own.brief.length > LONGEST_TITLE;
+    this.title = isLong ? own.brief.replace(/(\w)<.*/, "$1<…>") : own.brief;
     this.link = `#${run.prefix}kernel/${index}`;
     this.color = colors.get(own.name) ?? "series-rest";
     this.share = own.cost / run.own.cost;
@@ -86,6 +89,7 @@ export class Group {
     this.kind = kind;
     this.kernel = typeof subject === "number" ? kernels[subject] : null;
     this.label = this.kernel?.label ?? String(subject);
+    this.shortLabel = this.kernel?.label.replace(/^(\w+::)+/, "") ?? this.label;
     this.grid = figures.slice(0, 3);
     this.block = figures.slice(3, 6);
     this.samples = samples;
@@ -110,7 +114,8 @@ export class Run {
     this.prefix = age && `${age}/`;
     this.link = `#${age}`;
     this.facts = new Map(own.facts);
-    this.title = this.facts.get("command") ?? this.facts.get("imported_files") ?? own.path;
+    const files = this.facts.get("imported_files")?.replace(/\S*\//g, "");
+    this.title = this.facts.get("command") ?? files ?? own.path;
     this.costName = own.timed ? "Time" : "Work";
     this.costFormat = own.timed ? time : count;
     this.estimateName = own.origins.includes("predicted") ? "predicted" : "projected";

@@ -49,13 +49,14 @@ function costliestFirst(groups) {
 /** @param {Run} run */
 export function copiesCard(run) {
   const groups = costliestFirst(run.groups.filter(({ kind }) => kind === "copy"));
+  const rateOf = (/** @type {Group} */ group) => (group.bytes / group.ns) * 1e9 || NaN;
   const caption = "Transfers and fills, which are not part of kernel time.";
   return groups.length > 0 && card("Copies", caption, table(groups, [
     { title: "Kind", value: (g) => g.label, style: "name" },
     { title: "Count", value: (g) => g.samples, format: whole },
     { title: "Size", value: (g) => g.bytes || NaN, format: bytes },
     { title: "Time", value: (g) => g.ns, format: time },
-    { title: "Rate", value: (g) => (1e9 * g.bytes) / g.ns || NaN, format: bandwidth },
+    { title: "Rate", value: rateOf, format: bandwidth, style: "extra" },
   ], { sortedBy: "Time" }));
 }
 
@@ -99,7 +100,7 @@ export function groupsCard(run) {
     { title: "Kernel", value: (g) => g.label, cell, style: "name" },
     extentColumn("Grid", (g) => g.grid, "extra"),
     extentColumn("Block", (g) => g.block, "extra"),
-    { title: "Launches", value: (g) => g.samples, format: whole },
+    { title: "Launches", value: (g) => g.samples, format: whole, style: "extra" },
     { title: "Timed in full", value: (g) => g.samples - g.estimates, format: whole },
     {
       title: "Blocks timed",

@@ -34,7 +34,7 @@ export function barsOf(run) {
     start += step;
     launch += launches;
     earliest = Math.min(earliest, start);
-    const { label } = group;
+    const label = group.shortLabel;
     const end = start + length;
     bars.push({ start, end, label, color, isEstimate: flag > 0, group, track, launch, samples });
   }
