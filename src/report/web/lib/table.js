@@ -9,7 +9,8 @@ import { whole } from "./format.js";
  * @property {(row: Row) => string | number} value What it sorts by; NaN comes last.
  * @property {(row: Row) => import("./dom.js").Children} [cell] By default, the value.
  * @property {import("./format.js").Format} [format] Makes it a column of numbers.
- * @property {string} [style] Classes: "name" takes the spare width; "extra" hides when narrow.
+ * @property {string} [style] Classes: "name" takes the spare width; "wide-only" is the first to
+ *   go as the page narrows, and "extra" the next.
  * @property {string} [meaning]
  */
 

@@ -66,18 +66,19 @@ function roofs(peaks, work, x, y, { across, up }) {
   const top = y.place(peaks[work]);
   const slope = (y.place(10) - y.place(1)) / (x.place(10) - x.place(1));
   const label = `${NAMES[work]} ${count(peaks[work])}/s`;
-  const slopes = /** @type {const} */ (["l2", "dram"]).flatMap((level) => {
+  const slopes = /** @type {const} */ (["l2", "dram"]).flatMap((level, row) => {
     const ridge = x.place(peaks[work] / peaks[level]);
     const left = Math.max(across[0], ridge + (up[0] - top) / slope);
     const bottom = top + (left - ridge) * slope;
     const d = `M${left} ${bottom}L${ridge} ${top}H${across[1]}`;
-    const turn = `translate(${left} ${bottom}) rotate(${(Math.atan(slope) * 180) / Math.PI})`;
+    const [keyX, keyY] = [across[0] + 6, up[1] + 12 + 15 * row];
+    const key = `M${keyX} ${keyY}h20`;
     const paint = { "--color": "var(--old)" };
     const text = `${level.toUpperCase()} ${bandwidth(peaks[level])}`;
     return [
       level === "dram" && svg("path", { class: "area", ...paint, d: `${d}V${up[0]}H${left}` }),
-      svg("path", { class: level === "l2" ? "line dashed" : "line", ...paint, d }),
-      svg("text", { transform: turn, x: 24, y: level === "l2" ? -6 : 14 }, text),
+      svg("path", { class: level === "l2" ? "line dashed" : "line", ...paint, d: d + key }),
+      svg("text", { x: keyX + 26, y: keyY + 4 }, text),
     ];
   });
   const ceiling = svg("text", { x: across[1], y: top - 6, "text-anchor": "end" }, label);

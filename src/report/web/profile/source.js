@@ -6,6 +6,7 @@ import { badge, card } from "../lib/widgets.js";
 import { partLabel } from "./breakdowns.js";
 import { data } from "./data.js";
 import { highlighted } from "./highlight.js";
+import { placeText } from "./labels.js";
 
 /** @typedef {import("./data.js").SourceLine} SourceLine */
 /** @typedef {import("./run.js").Kernel} Kernel */
@@ -25,6 +26,8 @@ const FIGURES = [
   { title: "Local sectors", details: ["local_load_sectors", "local_store_sectors"], isWaste: true },
 ];
 const LEAST_SHARE_TO_EXPLAIN = 0.02;
+const ROWS_IN_VIEW = 26;
+const HOTTEST_LINKED = 6;
 const names = data.details.map(([name]) => name);
 
 /**
@@ -92,7 +95,7 @@ function lineRow(line, { figures, isTimed, hottest }, findings) {
     h("td", { class: "number cost" }, shares),
     code,
     amounts,
-    isTimed && h("td", { class: "extra muted" }, stall));
+    isTimed && h("td", { class: "wide-only muted" }, stall));
   /** @type {[string, string][]} */
   const rows = values.flatMap((value, i) => (value ? [[names[i], count(value)]] : []));
   addTooltip(row.cells[1], () => (rows.length ? { title: `Line ${number}`, rows } : null));
@@ -113,6 +116,21 @@ function captionOf({ isTimed, isScaled, isPtx, linesLeftOut, files }) {
 
 /**
  * @param {Kernel} kernel
+ * @param {import("./data.js").Source} source
+ */
+function hottestLinks(kernel, { files }) {
+  const links = files
+    .flatMap(({ lines }, file) => lines.map(([line, , share]) => ({ file, line, share })))
+    .filter(({ share }) => share > 0)
+    .sort((a, b) => b.share - a.share)
+    .slice(0, HOTTEST_LINKED)
+    .map(({ file, line, share }) => h("a", { href: `${kernel.link}/${file}/${line}` },
+      `${placeText({ file: files[file].path, line })} (${percent(share)})`));
+  return h("p", { class: "hottest" }, "Costliest:", links);
+}
+
+/**
+ * @param {Kernel} kernel
  * @param {number[]} sought The file and the line that a link led to.
  */
 export function sourceCard(kernel, [soughtFile, soughtLine]) {
@@ -127,7 +145,7 @@ export function sourceCard(kernel, [soughtFile, soughtLine]) {
   for (const { title, isWaste } of figures) {
     headings.push([title, isWaste ? "number" : "number extra"]);
   }
-  if (source.isTimed) headings.push(["Mostly waits for", "extra"]);
+  if (source.isTimed) headings.push(["Mostly waits for", "wide-only"]);
 
   const rows = source.files.flatMap(({ path, lines }, file) => lines.flatMap((line, i) => {
     const here = kernel.findings.filter(({ where }) =>
@@ -137,5 +155,6 @@ export function sourceCard(kernel, [soughtFile, soughtLine]) {
     if (i === 0) return [breakRow(path, headings.length, "file"), row];
     return lines[i - 1][0] + 1 === line[0] ? [row] : [breakRow("⋯", headings.length, "gap"), row];
   }));
-  return card("Source", captionOf(source), listing("Annotated source", headings, rows));
+  const links = rows.length > ROWS_IN_VIEW && hottestLinks(kernel, source);
+  return card("Source", captionOf(source), links, listing("Annotated source", headings, rows));
 }

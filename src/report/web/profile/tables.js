@@ -20,8 +20,8 @@ export function kernelsCard(run) {
     { title: "Share", value: (k) => k.share, format: percent, cell: (k) => shareCell(k.share) },
     { title: "Per launch", value: (k) => k.own.cost / k.own.launches, format, style },
     { title: "Occupancy", value: (k) => k.occupancy, format: percent, style },
-    { title: "DRAM", value: (k) => k.dramBandwidth, format: bandwidth, style },
-    { title: "Power", value: (k) => k.get("power_w"), format: power, style },
+    { title: "DRAM", value: (k) => k.dramBandwidth, format: bandwidth, style: "wide-only" },
+    { title: "Power", value: (k) => k.get("power_w"), format: power, style: "wide-only" },
     { title: run.own.timed ? "Limited by" : "Wasted on", value: (k) => k.own.limit ?? "", style },
   ], { sortedBy: costName, searchText: (k) => k.own.name }));
 }
