@@ -26,7 +26,8 @@ typedef struct {
     Profile *profile;
     const Summary *summary;
     Arena *arena;
-    bool end_to_end; // the profile has durations but no starts
+    bool end_to_end;            // the profile has no starts, or none that fit its durations
+    LIST(double) launch_starts; // then, where each was put, for the ranges that follow
     LIST(Track) tracks;
     NameTable track_numbers;
     uint64_t launches;

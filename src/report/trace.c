@@ -13,7 +13,10 @@ static unsigned process_of(uint32_t run, uint32_t device) {
 static json_object *json_arguments(const Bar *bar) {
     const Sample *sample = &bar->sample;
     json_object *arguments = json_metrics(&sample->metrics);
-    json_put(arguments, "origin", json_text(origin_names[sample->origin[METRIC_TIME_NS]]));
+    Origin origin = sample->origin[METRIC_TIME_NS];
+    if (bar->is_estimate && origin < ORIGIN_PROJECTED) // a range around projected launches
+        origin = ORIGIN_PROJECTED;
+    json_put(arguments, "origin", json_text(origin_names[origin]));
     if (!bar->kernel)
         return arguments;
     json_put(arguments, "id", json_number((double)bar->launch));

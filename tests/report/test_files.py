@@ -70,6 +70,15 @@ class Files(CommandTest):
             [step[key] for key in ("cat", "thread", "ts", "dur")], ["range", "ranges", 1, 6]
         )
 
+    def test_a_selections_rough_starts_are_not_used(self):
+        head = "kernel,start_ns,time_ns,region_launches\n"
+        self.imported(head + "a,10,1000,\nb,20,2000,\nc,30,4000,\nstep,20,,2\n")
+        with closing(sqlite3.connect(self.folder / "p.wgp")) as database, database:
+            database.execute("UPDATE subjects SET kind = 'region' WHERE name = 'step'")
+            database.execute("INSERT INTO facts VALUES ('sampling', 'selection')")
+        spans = [(each["ts"], each["dur"]) for each in self.events("p.wgp")]
+        self.assertEqual(spans, [(0, 1), (1, 2), (3, 4), (1, 6)])
+
     def test_a_long_run_shares_bars_and_keeps_its_sums(self):
         self.imported("kernel,time_ns\n" + "a,10\nb,30\n" * 75001)
         [run] = self.data()["runs"]

@@ -87,7 +87,7 @@ function describe({ group, start, end, isEstimate, launch, samples }) {
 /** @param {Run} run */
 function reservations({ own }) {
   return [
-    own.endToEnd && "The profile has no start times, so launches are laid end to end.",
+    own.endToEnd && "Start times are not known, so launches are laid end to end.",
     own.perBar > 1 && `Each bar stands for up to ${own.perBar} neighbours.`,
     own.rangesLeftOut > 0 && `The last ${whole(own.rangesLeftOut)} ranges are left out.`,
     own.perBar > 1 || own.rangesLeftOut > 0 ? "warpgauge report --trace has them all." : false,
