@@ -226,3 +226,12 @@ CUresult cuOccupancyAvailableDynamicSMemPerBlock(size_t *shared_bytes, CUfunctio
     *shared_bytes = fits;
     return CUDA_SUCCESS;
 }
+
+// PyCUDA calls this before each cuLaunchKernel, which has a shape of its own. Only cuLaunchGrid and
+// its like would use this one, and they are refused.
+CUresult cuFuncSetBlockShape(CUfunction handle, int x, int y, int z) {
+    ENTER_FUNCTION(function, handle);
+    REQUIRE(x > 0 && y > 0 && z > 0);
+    REQUIRE((int64_t)x * y <= MAX_THREADS_PER_BLOCK / z);
+    return CUDA_SUCCESS;
+}
