@@ -19,10 +19,11 @@ MetricValues run_timed(Rig *rig, const char *ptx, RigLaunch launch) {
 
 MetricValues run_loop(Rig *rig, Loop loop) {
     static char ptx[1 << 18];
-    snprintf(ptx, sizeof ptx,
-             "%s%s\nmov.u32 %%r127, 0;\nTURN:\n%s\nadd.u32 %%r127, %%r127, 1;\n"
-             "setp.lt.u32 %%p31, %%r127, %u; @%%p31 bra TURN;\nret;\n}\n",
-             RIG_KERNEL_START, loop.before ? loop.before : "", loop.body, loop.turns);
+    snprintf(
+        ptx, sizeof ptx,
+        "%s%s\nmov.u32 %%r127, 0;\nTURN: .pragma \"nounroll\";\n%s\nadd.u32 %%r127, %%r127, 1;\n"
+        "setp.lt.u32 %%p31, %%r127, %u; @%%p31 bra TURN;\nret;\n}\n",
+        RIG_KERNEL_START, loop.before ? loop.before : "", loop.body, loop.turns);
     return run_timed(rig, ptx, loop.launch);
 }
 

@@ -47,10 +47,14 @@ static void the_other_pipes_reach_theirs(void **state) {
     assert_near(rate(ON("a100", NULL), CHAINS("shr.u32", "%r", ", %r9"), 64), 64, 0.04);
 }
 
+// Division by zero would take a slow path.
+#define USUAL_OPERANDS "mov.f64 %fd0, 1.5; mov.f64 %fd1, 3.0;"
+
 // What 32 more dependent operations add to a turn, over 32.
 #define LATENCY(card, text)                                                                        \
-    ((cycles_per_turn(card, (Loop){NULL, SIXTY_FOUR(text), 4, ONE_WARP}) -                         \
-      cycles_per_turn(card, (Loop){NULL, TWICE(TWICE(EIGHT_TIMES(text))), 4, ONE_WARP})) /         \
+    ((cycles_per_turn(card, (Loop){USUAL_OPERANDS, SIXTY_FOUR(text), 4, ONE_WARP}) -               \
+      cycles_per_turn(card,                                                                        \
+                      (Loop){USUAL_OPERANDS, TWICE(TWICE(EIGHT_TIMES(text))), 4, ONE_WARP})) /     \
      32)
 
 static void a_dependent_chain_shows_each_latency(void **state) {
