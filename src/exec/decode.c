@@ -218,6 +218,8 @@ static void decode_instruction(Decoder *decoder, CodeBlock *block) {
     bool writes_frame = resolve_operands(decoder, step, &op);
     if (form->traits & (READS | WRITES))
         op.site = add_site(decoder, step);
+    if (ptx_has_slow_path(form))
+        emit_guarded(decoder, slow_path_probe(op), false);
     decoders[form->opcode](decoder, &op, step);
     if (op.handler)
         emit_guarded(decoder, op, writes_frame);
