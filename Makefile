@@ -12,7 +12,7 @@ CONFIGURE = scripts/configure.sh
 COMPILE = cmake --build
 CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
 
-.PHONY: all demo test test-clients test-clients-light sanitize bench bench-sampling bench-selection lint fuzz configure everything clean
+.PHONY: all demo test test-clients test-clients-light sanitize accuracy bench bench-sampling bench-selection lint fuzz configure everything clean
 .NOTPARALLEL:
 
 all: configure
@@ -35,6 +35,11 @@ sanitize: everything
 	    -DCMAKE_C_FLAGS_RELWITHDEBINFO="-O1 -g1" -DWARPGAUGE_CUDA_PROGRAMS="$(abspath $(BUILD))"
 	@$(COMPILE) $(BUILD)-sanitize -j $(JOBS)
 	@$(CTEST) $(BUILD)-sanitize
+
+# DATA=DIR names a clone of RRZE-HPC/gpu-benches.
+accuracy: all
+	@$(COMPILE) $(BUILD) -j $(JOBS) --target program_probes
+	@python3 -B bench/accuracy/accuracy.py $(BUILD) $(if $(DATA),--data "$(DATA)")
 
 bench: all
 	@$(COMPILE) $(BUILD) -j $(JOBS) --target workloads native

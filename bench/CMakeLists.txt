@@ -14,3 +14,5 @@ foreach(program repetitive irregular sgemm_alone)
   warpgauge_cuda_program(${program} sampling/${program}.cu)
   add_dependencies(sampling_programs program_${program})
 endforeach()
+
+warpgauge_cuda_program(probes accuracy/probes.cu -std=c++17)

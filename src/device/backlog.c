@@ -7,7 +7,7 @@ void warm_from_log(Warmer *warmer, const TraceLog *log) {
         LogEntry entry;
         const uint8_t *contents = trace_log_next(log, &at, &entry);
         if (entry.kind == LOG_RECORDS || entry.kind == LOG_LAST_RECORDS)
-            warmer_add(warmer, contents, entry.length);
+            warmer_add(warmer, entry.place, contents, entry.length);
     }
     warmer_flush(warmer);
 }

@@ -68,7 +68,7 @@ static bool seat_block(Feed *feed, Seat *seat, bool may_skip) {
 static bool take_records(Feed *feed, LogEntry entry, const uint8_t *records) {
     TraceBlock *trace = feed->seats[entry.place].trace;
     if (!trace) {
-        warmer_add(feed->kernel->warmer, records, entry.length);
+        warmer_add(feed->kernel->warmer, entry.place, records, entry.length);
         return true;
     }
     TraceStream *stream = &trace->warps[entry.warp];

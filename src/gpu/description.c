@@ -11,13 +11,21 @@ static bool check_order(const char *low_name, uint32_t low, const char *high_nam
                                    low_name, low, high_name, high);
 }
 
+static bool check_power_of_two(const char *name, uint32_t value, Error *error) {
+    return count_bits(value) == 1 ||
+           error_set(error, ERROR_INVALID, "%s is %u, but must be a power of two", name, value);
+}
+
 bool gpu_check(const Gpu *gpu, Error *error) {
     if (gpu->shared_kib_per_sm > gpu->l1_kib)
         return error_set(error, ERROR_INVALID,
                          "shared_kib_per_sm (%u) is a part of l1_kib (%u) and cannot exceed it; "
                          "change the two together",
                          gpu->shared_kib_per_sm, gpu->l1_kib);
-    return check_order("l1_latency", gpu->l1_latency, "l2_latency", gpu->l2_latency, error) &&
+    return check_power_of_two("l2_partitions", gpu->l2_partitions, error) &&
+           check_power_of_two("l2_fetch_bytes", gpu->l2_fetch_bytes, error) &&
+           check_power_of_two("dram_row_bytes", gpu->dram_row_bytes, error) &&
+           check_order("l1_latency", gpu->l1_latency, "l2_latency", gpu->l2_latency, error) &&
            check_order("l2_latency", gpu->l2_latency, "dram_latency", gpu->dram_latency, error) &&
            check_order("shared_reserved_bytes", gpu->shared_reserved_bytes,
                        "the bytes in shared_kib_per_sm", gpu->shared_kib_per_sm * 1024, error);

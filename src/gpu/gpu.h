@@ -14,6 +14,13 @@ enum {
     DEFAULT_SHARED_BYTES_PER_BLOCK = 48 << 10, // more needs the kernel to opt in
 };
 
+enum { MAX_L2_PARTITIONS = 8 };
+
+#define ADDRESS_MAPPINGS(X) X(hashed) X(linear)
+#define NUMBER_MAPPING(word) MAPPING_##word,
+enum { ADDRESS_MAPPINGS(NUMBER_MAPPING) };
+#undef NUMBER_MAPPING
+
 typedef struct {
     char name[64];     // "a100"
     char product[128]; // "NVIDIA A100-SXM4-80GB"

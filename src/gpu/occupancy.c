@@ -36,3 +36,20 @@ Occupancy gpu_occupancy(const Gpu *gpu, BlockDemand demand) {
         limit(&occupancy, LIMITED_BY_SHARED_MEMORY, gpu->shared_kib_per_sm * 1024 / shared);
     return occupancy;
 }
+
+// The sizes double up to 64 KiB. Larger ones go down from the most in steps of 32 KiB.
+uint64_t gpu_carve_out(const Gpu *gpu, uint64_t shared_bytes) {
+    enum { LAST_DOUBLED = 64 << 10, STEP = 32 << 10 };
+    uint64_t most = gpu->shared_kib_per_sm * UINT64_C(1024);
+    uint64_t size = gpu->shared_least_step_kib * UINT64_C(1024);
+    // Turing alone, whose least step is larger, cannot go without.
+    if (!size || (!shared_bytes && size < STEP))
+        return MIN(shared_bytes, most);
+    while (size < shared_bytes && size < LAST_DOUBLED)
+        size *= 2;
+    if (size >= shared_bytes)
+        return MIN(size, most);
+    for (size = most; size >= MAX(shared_bytes, LAST_DOUBLED + STEP) + STEP;)
+        size -= STEP;
+    return size;
+}

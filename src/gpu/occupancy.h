@@ -25,3 +25,6 @@ typedef struct {
 } Occupancy;
 
 Occupancy gpu_occupancy(const Gpu *gpu, BlockDemand demand);
+
+// The bytes that an SM sets aside from L1 in order to have `shared_bytes` of shared memory.
+uint64_t gpu_carve_out(const Gpu *gpu, uint64_t shared_bytes);

@@ -24,7 +24,7 @@ static void unmap(Workspace workspace) {
 }
 
 Card *card_create(const Gpu *gpu, Error *error) {
-    Cache l2 = cache_shape((uint64_t)gpu->l2_kib * 1024 / LINE_BYTES, gpu->l2_ways);
+    Cache l2 = l2_shape(gpu);
     Card *card = malloc(sizeof *card);
     Workspace tags = map_zeros(cache_bytes(&l2));
     if (!card || !tags.bytes) {

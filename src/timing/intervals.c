@@ -56,13 +56,14 @@ static void observe_memory(const Memory *memory, uint64_t cycle, Activity *work,
                            uint64_t *channels) {
     uint64_t busy = 0, served = 0;
     for (uint32_t i = 0; i < memory->gpu->dram_channels; i++) {
-        channels[i] = served_by(&memory->channels[i].bus, cycle);
+        channels[i] = served_by(&memory->dram.channels[i].bus, cycle);
         served += channels[i];
-        busy += memory->channels[i].bus.busy;
+        busy += memory->dram.channels[i].bus.busy;
     }
     double share = busy ? (double)served / (double)busy : 1;
     double missed = (double)memory->miss_sectors;
-    work->dram_bytes = share * (missed + (double)memory->evicted_sectors) * SECTOR_BYTES;
+    work->dram_bytes =
+        share * (double)(dram_read_sectors(memory) + memory->evicted_sectors) * SECTOR_BYTES;
     work->l2_bytes =
         ((double)(memory->read_sectors + memory->write_sectors) - (1 - share) * missed) *
         SECTOR_BYTES;
@@ -160,5 +161,5 @@ double timing_sm_issued(const Timing *timing, uint32_t interval, uint32_t sm) {
 
 double timing_channel_bytes(const Timing *timing, uint32_t interval, uint32_t channel) {
     double ticks = unit_gain(timing, interval, timing->plan.gpu->sms + channel);
-    return ticks / (double)timing->memory.channel_ticks * SECTOR_BYTES;
+    return ticks / (double)timing->memory.dram.sector_ticks * SECTOR_BYTES;
 }

@@ -34,6 +34,7 @@ static Request *add_request(Sm *sm, const Passage *passage, RequestKind kind, ui
     *request = (Request){.line = number,
                          .leaves = (uint32_t)(passage->tick / TICKS_PER_CYCLE - start),
                          .fills = NO_LINE,
+                         .sm = (uint16_t)sm->index,
                          .issued = (uint8_t)(passage->now - start),
                          .kind = (uint8_t)kind,
                          .sectors = (uint8_t)sectors};
@@ -42,7 +43,7 @@ static Request *add_request(Sm *sm, const Passage *passage, RequestKind kind, ui
 
 // A line whose fill is not yet answered holds NEVER plus the index of the request.
 static void read_line(Sm *sm, Passage *passage, uint64_t number, unsigned sectors) {
-    CacheLine *place, line = cache_open(&sm->l1, number, &place, NULL);
+    CacheLine *place, line = cache_open(&sm->l1, 0, number, &place, NULL);
     unsigned missing = sectors & ~line.valid;
     sm->counters.l1_hit_sectors += count_sectors(sectors & ~missing);
     if (sectors & line.filling) {
@@ -68,11 +69,12 @@ static void write_line(Sm *sm, const Passage *passage, uint64_t number, TraceLin
     if (trace_line_space(traced) == LINE_LOCAL)
         kept = sectors;
     if (kept && !(passage->op->flags & BYPASSES_L1)) {
-        CacheLine *place, line = cache_open(&sm->l1, number, &place, NULL);
+        CacheLine *place, line = cache_open(&sm->l1, 0, number, &place, NULL);
         line.valid |= kept;
         *place = line;
     }
-    add_request(sm, passage, REQUEST_WRITE, number, sectors);
+    add_request(sm, passage, REQUEST_WRITE, number, sectors)->partial =
+        (uint8_t)(sectors & ~trace_line_whole_sectors(traced));
 }
 
 static void pass_line(Sm *sm, Passage *passage, unsigned id, TraceLine traced) {
@@ -97,14 +99,20 @@ static uint64_t columns_of(unsigned sectors) {
     return (sectors * UINT64_C(0x0000200040008001)) & UINT64_C(0x0001000100010001);
 }
 
-// In sectors. A run of words across two lines meets itself in one column, but in no bank.
-static uint64_t data_moved(uint64_t columns, unsigned lines) {
+// In sectors. A run of words across two lines meets itself in one column, but in no bank. Where
+// execution did not count the passes over the banks, sectors in one column are taken to conflict.
+static uint64_t data_moved(uint64_t columns, unsigned lines, unsigned passes) {
     uint64_t total = 0, deepest = 0;
     for (; columns; columns >>= 16) {
         total += columns & UINT16_MAX;
         deepest = MAX(deepest, columns & UINT16_MAX);
     }
-    return lines <= 2 ? total : deepest * (LINE_BYTES / SECTOR_BYTES);
+    return lines <= 2 ? total : (passes ? passes : deepest) * (LINE_BYTES / SECTOR_BYTES);
+}
+
+// Two lines take one cycle. More meet in the four banks of tags, and cost three more on average.
+static uint64_t tag_ticks(unsigned lines) {
+    return (lines <= 2 ? lines : lines + 3) * (uint64_t)TAG_TICKS;
 }
 
 // The unit is busy for the longest of taking the addresses, looking up tags and moving data.
@@ -123,7 +131,11 @@ static uint64_t pass_lines(Sm *sm, unsigned id, uint64_t now, unsigned count) {
         columns += columns_of(trace_line_sectors(traced));
         pass_line(sm, &passage, id, traced);
     }
-    uint64_t ticks = MAX(data_moved(columns, count) * plan->l1_ticks, (uint64_t)count * TAG_TICKS);
+    unsigned passes = op->kind == OP_ATOMIC ? 0 : trace_line_passes(trace_line_at(lines));
+    // A copy that goes past L1 crosses the banks only once, into shared memory.
+    bool moves_data = op->kind != OP_COPY || !(op->flags & BYPASSES_L1);
+    uint64_t ticks = moves_data ? data_moved(columns, count, passes) * plan->l1_ticks : 0;
+    ticks = MAX(ticks, tag_ticks(count));
     bool is_texture = op->kind == OP_TEXTURE;
     if (is_texture) // its unit looks up one line a cycle
         ticks = MAX(ticks, (uint64_t)count * TICKS_PER_CYCLE);

@@ -1,125 +1,164 @@
 // Simplifications:
 // - A request joins the queue of each unit on its way at the moment of its issue, and the slowest
 //   decides. Units then see requests in order of time, so running ahead opens no false gaps.
-// - L2 is equally far from every SM. It allocates on a write without fetching, and writes back on
-//   eviction only.
-// - DRAM has no banks or refresh; dram_efficiency and dram_burst_bytes stand for them.
+// - L2 allocates on a write without fetching, and writes back on eviction or when a set has too
+//   many dirty lines.
+// - Where L2 is split, an SM asks its own partition, which keeps copies of the lines whose home is
+//   another. Crossing costs time but no bandwidth, and a write leaves others' copies in place.
 #include "timing/memory.h"
-
-#include "lower/code.h"
 
 enum { EPOCH_SHIFT = 40, PREFETCH_DISTANCE = 8 };
 
-static uint64_t ticks_of(double cycles) {
-    return (uint64_t)MAX(cycles * TICKS_PER_CYCLE + 0.5, 1);
-}
-
-// L2 runs with the SMs, but DRAM has a clock of its own.
-static uint32_t dram_latency(const Gpu *gpu) {
+// L2 runs with the SMs, but DRAM has a clock of its own. dram_latency is the mean over partitions.
+static uint32_t near_dram_latency(const Gpu *gpu) {
+    double crossing = gpu->l2_far_cycles * (1 - 1.0 / gpu->l2_partitions);
     double scale = gpu->dram_latency_mhz >= 1 ? gpu->clock_mhz / gpu->dram_latency_mhz : 1;
-    return gpu->l2_latency +
-           (uint32_t)MIN((gpu->dram_latency - gpu->l2_latency) * scale + 0.5, 1e9);
+    double beyond_l2 = MAX(gpu->dram_latency - gpu->l2_latency - crossing, 0) * scale;
+    return gpu->l2_latency + (uint32_t)MIN(beyond_l2 + 0.5, 1e9);
 }
 
 void memory_start(Memory *memory, Card *card, Slice *slices, Channel *channels) {
     const Gpu *gpu = &card->gpu;
-    double ghz = gpu->clock_mhz / 1000;
-    double channel_bytes_per_clock =
-        gpu->dram_gbps * gpu->dram_efficiency / ghz / gpu->dram_channels;
+    double ghz = gpu->clock_mhz / 1000, inlet = gpu->l2_inlet_bytes_per_clock;
     *memory = (Memory){
         .gpu = gpu,
         .l2 = card->l2,
+        .mapping = mapping_of(gpu),
         .epoch = ++card->launches << EPOCH_SHIFT,
         .slices = slices,
-        .channels = channels,
+        .dram = dram_start(gpu, channels),
         .slice_ticks = ticks_of(SECTOR_BYTES / gpu->l2_slice_bytes_per_clock),
-        .channel_ticks = ticks_of(SECTOR_BYTES / channel_bytes_per_clock),
+        .inlet_ticks = inlet > 0 ? ticks_of(SECTOR_BYTES / MAX(inlet, 0.001)) : 0,
         .host_ticks = ticks_of(SECTOR_BYTES * ghz / gpu->host_link_gbps),
         .atomic_ticks = ticks_of(gpu->atomic_cycles),
-        .burst_ticks = ticks_of(MIN(gpu->dram_burst_bytes, LINE_BYTES) / channel_bytes_per_clock),
-        .batch_ticks = ticks_of(gpu->dram_write_batch_bytes / channel_bytes_per_clock),
-        .turnaround_ticks = ticks_of(gpu->dram_turnaround_ns * ghz),
-        .dram_latency = dram_latency(gpu),
+        .near_dram_latency = near_dram_latency(gpu),
         .host_latency = (uint32_t)MAX(gpu->host_latency_ns * ghz, gpu->l2_latency),
     };
+    unsigned together = gpu->l2_fetch_bytes / SECTOR_BYTES;
+    for (unsigned sectors = 0; sectors < COUNT_OF(memory->fetched_with); sectors++)
+        FOR_EACH_BIT (sector, sectors)
+            memory->fetched_with[sectors] |= low_bits(together) << (sector - sector % together);
 }
 
-static Channel *channel_of(const Memory *memory, uint64_t line) {
-    return &memory->channels[hash_pick(line_hash(line), memory->gpu->dram_channels)];
-}
-
-// Gives the cycle at which the transfer starts. The rest of a line just read needs no new burst.
-static uint64_t read_dram(Memory *memory, uint64_t line, uint64_t now, unsigned sectors) {
-    Channel *channel = channel_of(memory, line);
-    uint64_t ticks = sectors * memory->channel_ticks;
-    if (channel->open_line != line + 1)
-        ticks = MAX(ticks, memory->burst_ticks);
-    channel->open_line = line + 1;
-    return serve(&channel->bus, now * TICKS_PER_CYCLE, ticks) / TICKS_PER_CYCLE;
-}
-
-// Writes gather, and then hold the channel for a whole batch, turning it round if it was reading.
-// Gives the cycle at which there is room for this one: when the batch before its own has begun.
-static uint64_t write_dram(Memory *memory, uint64_t line, uint64_t now, unsigned sectors) {
-    Channel *channel = channel_of(memory, line);
-    uint64_t room = channel->batch_start / TICKS_PER_CYCLE;
-    memory->evicted_sectors += sectors;
-    channel->gathered += MAX(sectors * memory->channel_ticks, memory->burst_ticks);
-    if (channel->gathered >= memory->batch_ticks) {
-        uint64_t ticks = channel->gathered + (channel->open_line ? memory->turnaround_ticks : 0);
-        channel->batch_start = serve(&channel->bus, now * TICKS_PER_CYCLE, ticks);
-        channel->gathered = channel->open_line = 0;
-    }
-    return room;
-}
-
-static uint64_t use_slice(Memory *memory, const Request *request, uint64_t now) {
-    Slice *slice = &memory->slices[hash_pick(line_hash(request->line), memory->gpu->l2_slices)];
+// A request to read takes as much of the inlet as one sector of data.
+static uint64_t use_slice(Memory *memory, const Request *request, unsigned partition,
+                          uint64_t now) {
+    Slice *slice = &memory->slices[slice_of(&memory->mapping, request->line, partition)];
     unsigned sectors = count_sectors(request->sectors);
-    uint64_t ticks = sectors * memory->slice_ticks;
+    uint64_t ticks = sectors * memory->slice_ticks, tick = now * TICKS_PER_CYCLE;
     if (request->kind == REQUEST_ATOMIC) {
         ticks = MAX(ticks, MAX(sectors, request->updates) * memory->atomic_ticks);
         slice->atomic_ticks += ticks;
     }
     memory->read_sectors += request->kind == REQUEST_WRITE ? 0 : sectors;
     memory->write_sectors += request->kind == REQUEST_READ ? 0 : sectors;
-    return serve(&slice->port, now * TICKS_PER_CYCLE, ticks) / TICKS_PER_CYCLE;
+    uint64_t start = serve(&slice->inlet, tick,
+                           (request->kind == REQUEST_READ ? 1 : sectors) * memory->inlet_ticks);
+    if (request->kind != REQUEST_WRITE || !memory->inlet_ticks)
+        start = serve(&slice->port, start, ticks);
+    return start / TICKS_PER_CYCLE;
 }
 
-static void fetch_sectors(Memory *memory, Request *request, CacheLine *line, uint64_t now) {
-    bool is_filling = line->ready - memory->epoch < (UINT64_C(1) << EPOCH_SHIFT) &&
-                      line->ready - memory->epoch > now;
-    unsigned missing = request->sectors & ~line->valid;
-    if (!missing) {
-        if (is_filling && (request->sectors & line->filling))
-            request->done = MAX(request->done, line->ready - memory->epoch);
-        return;
-    }
-    unsigned count = count_sectors(missing);
-    memory->miss_sectors += count;
-    request->latency = memory->dram_latency;
-    uint64_t arrival = read_dram(memory, request->line, now, count) + request->latency;
-    request->done = MAX(request->done, arrival);
-    line->filling = missing | (is_filling ? line->filling : 0);
+// 0 unless some of the line's sectors are still on their way.
+static uint64_t fill_time(const Memory *memory, const CacheLine *line, uint64_t now) {
+    uint64_t cycle = line->ready - memory->epoch;
+    return cycle < (UINT64_C(1) << EPOCH_SHIFT) && cycle > now ? cycle : 0;
+}
+
+static void begin_fill(const Memory *memory, CacheLine *line, unsigned sectors, uint64_t now,
+                       uint64_t arrival) {
+    line->filling = sectors | (fill_time(memory, line, now) ? line->filling : 0);
     line->ready = memory->epoch + arrival;
 }
 
-static void answer_from_l2(Memory *memory, Request *request, uint64_t now) {
-    request->latency = memory->gpu->l2_latency;
-    request->done = use_slice(memory, request, now) + request->latency;
-    unsigned evicted = 0;
-    CacheLine *place, line = cache_open(&memory->l2, request->line, &place, &evicted);
-    memory->new_lines += !line.valid;
-    if (request->kind != REQUEST_WRITE)
-        fetch_sectors(memory, request, &line, now);
-    line.valid |= request->sectors;
-    line.dirty |= request->kind == REQUEST_READ ? 0 : request->sectors;
-    *place = line;
-    if (!evicted)
-        return;
-    // Lines of one set share a channel, and the place is not free until the old line has left.
-    uint64_t leaves = write_dram(memory, request->line, now, count_sectors(evicted));
+// The place is not free until the old line has left.
+static void write_back(Memory *memory, Request *request, uint64_t now, CacheLine line) {
+    memory->evicted_sectors += count_sectors(line.dirty);
+    memory->merged_sectors += count_sectors(line.partial);
+    uint64_t leaves = dram_write(&memory->dram, channel_of(&memory->mapping, line.number), now, count_sectors(line.dirty),
+                                 line.partial != 0);
     request->done = MAX(request->done, leaves + memory->gpu->l2_latency);
+}
+
+ALWAYS_INLINE void read_at_home(Memory *memory, Request *request, CacheLine *line, unsigned sectors,
+                                uint64_t now, uint32_t crossing) {
+    unsigned absent = ~(unsigned)line->valid | line->partial, missing = sectors & absent;
+    if (!missing) {
+        if (sectors & line->filling)
+            request->done = MAX(request->done, fill_time(memory, line, now) + crossing);
+        return;
+    }
+    unsigned fetched = memory->fetched_with[missing] & absent;
+    memory->miss_sectors += count_sectors(missing);
+    memory->fetched_sectors += count_sectors(fetched);
+    uint64_t arrival =
+        dram_read(&memory->dram, request->channel, row_of(&memory->mapping, request->line),
+                  request->line, now, count_sectors(fetched)) +
+        memory->near_dram_latency;
+    begin_fill(memory, line, fetched, now, arrival);
+    line->valid |= fetched;
+    line->partial &= ~fetched;
+    request->latency = memory->near_dram_latency + crossing;
+    request->done = MAX(request->done, arrival + crossing);
+}
+
+// Takes the sectors to or from the line's home, which is `crossing` cycles further than the SM's
+// own partition. A second write to a partial sector is taken to complete it.
+ALWAYS_INLINE void visit_home(Memory *memory, Request *request, unsigned sectors, uint64_t now,
+                              uint32_t crossing) {
+    unsigned home = partition_of(&memory->mapping, request->channel);
+    CacheLine evicted = {0}, *place;
+    CacheLine line = cache_open(&memory->l2, home, request->line, &place, &evicted);
+    memory->new_lines += !line.valid;
+    request->latency += crossing;
+    request->done += crossing;
+    if (request->kind != REQUEST_WRITE)
+        read_at_home(memory, request, &line, sectors, now, crossing);
+    else if (memory->dram.merge_ticks)
+        line.partial = (line.partial & ~sectors) | (request->partial & ~line.valid);
+    bool becomes_dirty = request->kind != REQUEST_READ && !line.dirty;
+    line.valid |= sectors;
+    line.dirty |= request->kind == REQUEST_READ ? 0 : sectors;
+    *place = line;
+    if (evicted.dirty)
+        write_back(memory, request, now, evicted);
+    CacheLine *surplus = becomes_dirty ? cache_note_dirty(&memory->l2, home, place) : NULL;
+    if (surplus) {
+        write_back(memory, request, now, *surplus);
+        surplus->dirty = surplus->partial = 0;
+    }
+}
+
+// A copy is never dirty: writes go through it.
+static void visit_copy(Memory *memory, Request *request, unsigned partition, uint64_t now) {
+    CacheLine evicted = {0}, *place;
+    CacheLine copy = cache_open(&memory->l2, partition, request->line, &place, &evicted);
+    memory->new_lines += !copy.valid;
+    bool is_read = request->kind == REQUEST_READ;
+    unsigned onward = is_read ? request->sectors & ~copy.valid : request->sectors;
+    if (onward)
+        visit_home(memory, request, onward, now, memory->gpu->l2_far_cycles);
+    if (is_read && (request->sectors & copy.filling))
+        request->done = MAX(request->done, fill_time(memory, &copy, now));
+    if (is_read && onward)
+        begin_fill(memory, &copy, onward, now, request->done);
+    copy.valid |= request->sectors;
+    *place = copy;
+    if (evicted.dirty)
+        write_back(memory, request, now, evicted);
+}
+
+static void answer_from_l2(Memory *memory, Request *request, uint64_t now) {
+    unsigned near = partition_of(&memory->mapping, request->sm);
+    unsigned home = partition_of(&memory->mapping, request->channel);
+    bool is_atomic = request->kind == REQUEST_ATOMIC;
+    request->latency = memory->gpu->l2_latency;
+    request->done = use_slice(memory, request, is_atomic ? home : near, now) + request->latency;
+    if (near == home || is_atomic)
+        visit_home(memory, request, request->sectors, now,
+                   near == home ? 0 : memory->gpu->l2_far_cycles);
+    else
+        visit_copy(memory, request, near, now);
 }
 
 static void answer_from_host(Memory *memory, Request *request, uint64_t now) {
@@ -134,15 +173,25 @@ static void answer_from_host(Memory *memory, Request *request, uint64_t now) {
     request->done = start / TICKS_PER_CYCLE + request->latency;
 }
 
+ALWAYS_INLINE void prefetch_lines(const Memory *memory, const Request *request) {
+    const Mapping *mapping = &memory->mapping;
+    cache_prefetch_line(&memory->l2, partition_of(mapping, request->sm), request->line);
+    if (mapping->partitions > 1)
+        cache_prefetch_line(&memory->l2, partition_of(mapping, channel_of(mapping, request->line)),
+                            request->line);
+}
+
 void memory_answer(Memory *memory, uint64_t start, Request *const *requests, size_t count) {
+    dram_note_time(&memory->dram, start);
     for (size_t i = 0; i < count; i++) {
         if (i + 3 * PREFETCH_DISTANCE < count)
             __builtin_prefetch(requests[i + 3 * PREFETCH_DISTANCE]);
         if (i + 2 * PREFETCH_DISTANCE < count)
-            cache_prefetch_set(&memory->l2, requests[i + 2 * PREFETCH_DISTANCE]->line);
+            cache_prefetch_sets(&memory->l2, requests[i + 2 * PREFETCH_DISTANCE]->line);
         if (i + PREFETCH_DISTANCE < count)
-            cache_prefetch_line(&memory->l2, requests[i + PREFETCH_DISTANCE]->line);
+            prefetch_lines(memory, requests[i + PREFETCH_DISTANCE]);
         Request *request = requests[i];
+        request->channel = (uint16_t)channel_of(&memory->mapping, request->line);
         if (request->line & HOST_LINES)
             answer_from_host(memory, request, start + request->issued);
         else
@@ -152,9 +201,11 @@ void memory_answer(Memory *memory, uint64_t start, Request *const *requests, siz
 
 uint64_t memory_idle_at(const Memory *memory) {
     uint64_t ticks = MAX(memory->to_host.free_at, memory->from_host.free_at);
-    for (uint32_t i = 0; i < memory->gpu->l2_slices; i++)
-        ticks = MAX(ticks, memory->slices[i].port.free_at);
-    for (uint32_t i = 0; i < memory->gpu->dram_channels; i++)
-        ticks = MAX(ticks, memory->channels[i].bus.free_at + memory->channels[i].gathered);
+    for (const Slice *slice = memory->slices; slice < memory->slices + memory->gpu->l2_slices;
+         slice++)
+        ticks = MAX(ticks, MAX(slice->port.free_at, slice->inlet.free_at));
+    const Channel *channels = memory->dram.channels;
+    for (uint32_t i = 0; i < memory->dram.channel_count; i++)
+        ticks = MAX(ticks, channels[i].bus.free_at + channels[i].gathered);
     return divide_up(ticks, TICKS_PER_CYCLE);
 }

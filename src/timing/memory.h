@@ -2,45 +2,40 @@
 #pragma once
 
 #include "timing/card.h"
+#include "timing/dram.h"
+#include "timing/mapping.h"
 #include "timing/request.h"
 
-// A unit that serves one request at a time. Times are in ticks.
 typedef struct {
-    uint64_t free_at, busy;
-} Server;
-
-// Gives the tick at which service starts.
-static inline uint64_t serve(Server *server, uint64_t arrival, uint64_t ticks) {
-    uint64_t start = MAX(server->free_at, arrival);
-    server->free_at = start + ticks;
-    server->busy += ticks;
-    return start;
-}
-
-typedef struct {
-    Server port;
+    Server port;  // data that leaves, and atomics
+    Server inlet; // requests, with the data of writes
     uint64_t atomic_ticks;
 } Slice;
 
-typedef struct {
-    Server bus;
-    uint64_t open_line;             // the last that it read, plus one; 0 after writing
-    uint64_t gathered, batch_start; // ticks: of writes that wait, and when the last batch began
-} Channel;
+static inline uint64_t slice_busy_ticks(const Slice *slice) {
+    return MAX(slice->port.busy, slice->inlet.busy);
+}
 
 typedef struct {
     const Gpu *gpu;
     Cache l2;
+    Mapping mapping;
     uint64_t epoch; // added to the times in L2's lines, to tell them from another launch's
     Slice *slices;
-    Channel *channels;
+    Dram dram;
     Server to_host, from_host;
-    uint64_t slice_ticks, channel_ticks, host_ticks; // for each sector
-    uint64_t atomic_ticks, burst_ticks, batch_ticks, turnaround_ticks;
-    uint32_t dram_latency, host_latency;
+    uint64_t slice_ticks, inlet_ticks, host_ticks; // for each sector
+    uint64_t atomic_ticks;
+    uint32_t near_dram_latency, host_latency;
+    uint8_t fetched_with[16]; // for each set of missing sectors, those that DRAM sends
 
-    uint64_t read_sectors, write_sectors, miss_sectors, evicted_sectors, new_lines;
+    uint64_t read_sectors, write_sectors, miss_sectors, new_lines;
+    uint64_t fetched_sectors, merged_sectors, evicted_sectors;
 } Memory;
+
+static inline uint64_t dram_read_sectors(const Memory *memory) {
+    return memory->fetched_sectors + memory->merged_sectors;
+}
 
 // The caller provides zeroed slices and channels.
 void memory_start(Memory *memory, Card *card, Slice *slices, Channel *channels);

@@ -3,11 +3,11 @@
 
 TimingProgress timing_progress(const Timing *timing) {
     const Memory *memory = &timing->memory;
-    double filled = (double)(memory->miss_sectors + memory->write_sectors);
+    double filled = (double)(memory->fetched_sectors + memory->write_sectors);
     TimingProgress progress = {
         .cycles = (double)timing->agenda.start,
-        .fill_cycles =
-            filled * (double)memory->channel_ticks / TICKS_PER_CYCLE / memory->gpu->dram_channels,
+        .fill_cycles = filled * (double)memory->dram.sector_ticks / TICKS_PER_CYCLE /
+                       memory->gpu->dram_channels,
         .l2_fills = (double)memory->new_lines / memory->l2.set_count / memory->l2.ways,
     };
     for (uint32_t i = 0; i < timing->sm_count; i++)

@@ -66,20 +66,26 @@ static void report_memory(const Memory *memory, double cycles, MetricValues *val
     metric_put(values, METRIC_L2_READ_SECTORS, (double)memory->read_sectors);
     metric_put(values, METRIC_L2_WRITE_SECTORS, (double)memory->write_sectors);
     metric_put(values, METRIC_L2_MISS_SECTORS, (double)memory->miss_sectors);
-    metric_put(values, METRIC_DRAM_READ_BYTES, (double)(memory->miss_sectors * SECTOR_BYTES));
+    metric_put(values, METRIC_DRAM_READ_BYTES, (double)(dram_read_sectors(memory) * SECTOR_BYTES));
     metric_put(values, METRIC_DRAM_WRITE_BYTES, (double)(memory->evicted_sectors * SECTOR_BYTES));
 
-    uint64_t slices = 0, atomics = 0, channels = 0;
+    uint64_t slices = 0, atomics = 0, channels = 0, busiest_slice = 0, busiest_channel = 0;
     for (uint32_t i = 0; i < gpu->l2_slices; i++) {
-        slices += memory->slices[i].port.busy;
+        slices += slice_busy_ticks(&memory->slices[i]);
+        busiest_slice = MAX(busiest_slice, slice_busy_ticks(&memory->slices[i]));
         atomics = MAX(atomics, memory->slices[i].atomic_ticks);
     }
-    for (uint32_t i = 0; i < gpu->dram_channels; i++)
-        channels += memory->channels[i].bus.busy + memory->channels[i].gathered;
+    for (uint32_t i = 0; i < gpu->dram_channels; i++) {
+        uint64_t busy = memory->dram.channels[i].bus.busy + memory->dram.channels[i].gathered;
+        channels += busy;
+        busiest_channel = MAX(busiest_channel, busy);
+    }
     double ticks = cycles * TICKS_PER_CYCLE;
     put_share(values, METRIC_L2_UTILIZATION, (double)slices, ticks * gpu->l2_slices);
     put_share(values, METRIC_ATOMIC_UTILIZATION, (double)atomics, ticks);
     put_share(values, METRIC_DRAM_UTILIZATION, (double)channels, ticks * gpu->dram_channels);
+    put_share(values, METRIC_BUSIEST_SLICE_UTILIZATION, (double)busiest_slice, ticks);
+    put_share(values, METRIC_BUSIEST_CHANNEL_UTILIZATION, (double)busiest_channel, ticks);
     put_share(values, METRIC_HOST_LINK_UTILIZATION,
               (double)MAX(memory->to_host.busy, memory->from_host.busy), ticks);
 }

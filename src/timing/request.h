@@ -21,5 +21,10 @@ typedef struct {
     uint32_t leaves;  // when the load-store unit has it ready, from the start of the quantum
     uint32_t fills;   // the index of a line in L1, or NO_LINE
     uint8_t issued;   // from the start of the quantum
-    uint8_t kind, sectors, updates;
+    uint8_t kind, sectors;
+    union {
+        uint8_t updates; // of an atomic, to its busiest address
+        uint8_t partial; // the sectors that a write does not cover
+    };
+    uint16_t sm, channel; // the second is filled in with the answer
 } Request;

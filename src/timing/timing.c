@@ -15,8 +15,6 @@ static uint32_t ticks_for(uint64_t work, uint64_t work_per_cycle) {
 
 static SmPlan plan_sms(const Gpu *gpu, const TimedLaunch *launch) {
     const Occupancy *occupancy = &launch->occupancy;
-    uint64_t l1_bytes = (uint64_t)gpu->l1_kib * 1024;
-    uint64_t shared_bytes = (uint64_t)occupancy->blocks_per_sm * occupancy->shared_bytes_per_block;
     SmPlan plan = {
         .gpu = gpu,
         .code = launch->code,
@@ -26,7 +24,7 @@ static SmPlan plan_sms(const Gpu *gpu, const TimedLaunch *launch) {
         .blocks_per_sm =
             (uint32_t)MIN(occupancy->blocks_per_sm, divide_up(launch->blocks, gpu->sms)),
         .warp_bytes = sizeof(Warp) + launch->code->slot_count * sizeof(Stamp),
-        .l1 = cache_shape((l1_bytes - MIN(shared_bytes, l1_bytes)) / LINE_BYTES, gpu->l1_ways),
+        .l1 = l1_shape(gpu, occupancy),
         .access_ticks = ticks_for(WARP_SIZE, gpu->lsu_lanes),
         .texture_ticks = ticks_for(WARP_SIZE, gpu->texture_lanes),
         .l1_ticks = ticks_for(SECTOR_BYTES, gpu->l1_bytes_per_clock),

@@ -3,13 +3,17 @@
 #include <stdlib.h>
 
 #include "timing/card.h"
+#include "timing/mapping.h"
 
 // Lines gather so that their tags can be fetched from the host's memory together, and so that one
 // that is used again and again is looked up once.
 enum { BATCH_LINES = 1024, RECENT_LINES = 4096, PREFETCH_DISTANCE = 8 };
+// A gathered line has a bit from here on for each partition whose SMs used it.
+enum { VISITORS_SHIFT = LINE_SPACE_SHIFT };
 
 struct Warmer {
     Card *card;
+    Mapping mapping;
     uint32_t *first_site; // of each block, and one more
     bool *writes;         // for each site
     uint32_t count;
@@ -25,6 +29,7 @@ Warmer *warmer_create(Card *card, const PtxProgram *program) {
     if (!warmer)
         return NULL;
     warmer->card = card;
+    warmer->mapping = mapping_of(&card->gpu);
     warmer->first_site = (uint32_t *)(warmer + 1);
     warmer->writes = (bool *)(warmer->first_site + blocks + 1);
     uint32_t sites = 0;
@@ -44,23 +49,39 @@ void warmer_destroy(Warmer *warmer) {
     free(warmer);
 }
 
+static void warm_line(const Cache *l2, const Mapping *mapping, TraceLine traced) {
+    uint64_t number = trace_line_number(traced);
+    unsigned home = partition_of(mapping, channel_of(mapping, number));
+    FOR_EACH_BIT (partition,
+                  (traced >> VISITORS_SHIFT & low_bits(MAX_L2_PARTITIONS)) | 1U << home) {
+        CacheLine *place, line = cache_open(l2, partition, number, &place, NULL);
+        unsigned written = partition == home ? trace_line_whole_sectors(traced) : 0;
+        bool becomes_dirty = written && !line.dirty;
+        line.valid |= trace_line_sectors(traced);
+        line.partial &= ~trace_line_sectors(traced);
+        line.dirty |= written;
+        *place = line;
+        CacheLine *surplus = becomes_dirty ? cache_note_dirty(l2, home, place) : NULL;
+        if (surplus)
+            surplus->dirty = surplus->partial = 0;
+    }
+}
+
 void warmer_flush(Warmer *warmer) {
     const Cache *l2 = &warmer->card->l2;
     const TraceLine *lines = warmer->lines;
     for (uint32_t i = 0, count = warmer->count; i < count; i++) {
         if (i + 2 * PREFETCH_DISTANCE < count)
-            cache_prefetch_set(l2, trace_line_number(lines[i + 2 * PREFETCH_DISTANCE]));
-        if (i + PREFETCH_DISTANCE < count)
-            cache_prefetch_line(l2, trace_line_number(lines[i + PREFETCH_DISTANCE]));
-        CacheLine *place, line = cache_open(l2, trace_line_number(lines[i]), &place, NULL);
-        line.valid |= trace_line_sectors(lines[i]);
-        line.dirty |= trace_line_whole_sectors(lines[i]);
-        *place = line;
+            cache_prefetch_sets(l2, trace_line_number(lines[i + 2 * PREFETCH_DISTANCE]));
+        for (unsigned p = 0; p < l2->partitions && i + PREFETCH_DISTANCE < count; p++)
+            cache_prefetch_line(l2, p, trace_line_number(lines[i + PREFETCH_DISTANCE]));
+        warm_line(l2, &warmer->mapping, lines[i]);
     }
     warmer->count = 0;
 }
 
-static const uint8_t *add_lines(Warmer *warmer, const uint8_t *at, unsigned count, bool writes) {
+static const uint8_t *add_lines(Warmer *warmer, const uint8_t *at, unsigned count, bool writes,
+                                TraceLine visitor) {
     for (; count; count--, at += sizeof(TraceLine)) {
         TraceLine line = trace_line_at(at);
         if (trace_line_space(line) != LINE_DEVICE)
@@ -72,14 +93,16 @@ static const uint8_t *add_lines(Warmer *warmer, const uint8_t *at, unsigned coun
             warmer->lines[*index] = number << LINE_NUMBER_SHIFT;
         }
         warmer->lines[*index] |=
-            trace_line_sectors(line) * (writes ? 1 + (1 << LINE_WHOLE_SHIFT) : 1);
+            visitor | trace_line_sectors(line) * (writes ? 1 + (1 << LINE_WHOLE_SHIFT) : 1);
     }
     if (warmer->count >= BATCH_LINES)
         warmer_flush(warmer);
     return at;
 }
 
-void warmer_add(Warmer *warmer, const uint8_t *records, size_t length) {
+void warmer_add(Warmer *warmer, uint32_t place, const uint8_t *records, size_t length) {
+    unsigned partition = partition_of(&warmer->mapping, place % warmer->card->gpu.sms);
+    TraceLine visitor = (TraceLine)1 << (VISITORS_SHIFT + partition);
     for (const uint8_t *at = records, *end = records + length; at < end;) {
         uint32_t head = trace_word_at(at);
         at += sizeof head;
@@ -92,6 +115,6 @@ void warmer_add(Warmer *warmer, const uint8_t *records, size_t length) {
         at += count * sizeof *sites;
         for (uint32_t i = 0; i < count; i++)
             if (sites[i].lines)
-                at = add_lines(warmer, at, sites[i].lines, warmer->writes[first + i]);
+                at = add_lines(warmer, at, sites[i].lines, warmer->writes[first + i], visitor);
     }
 }

@@ -9,6 +9,7 @@ typedef struct Warmer Warmer;
 Warmer *warmer_create(Card *card, const PtxProgram *program);
 void warmer_destroy(Warmer *warmer);
 
-// Takes whole records. Their lines may wait in the warmer until it is flushed.
-void warmer_add(Warmer *warmer, const uint8_t *records, size_t length);
+// Takes whole records of the block at `place`, which goes round the SMs as a first wave does. Their
+// lines may wait in the warmer until it is flushed.
+void warmer_add(Warmer *warmer, uint32_t place, const uint8_t *records, size_t length);
 void warmer_flush(Warmer *warmer);

@@ -80,6 +80,11 @@ static inline unsigned trace_line_updates(TraceLine line) {
     return (line >> LINE_UPDATES_SHIFT) & 63;
 }
 
+// For the first line of a load or store: the access's passes over L1's banks, or 0 if not counted.
+static inline unsigned trace_line_passes(TraceLine line) {
+    return trace_line_updates(line);
+}
+
 // Records are packed, so nothing in them is aligned.
 static inline uint32_t trace_word_at(const uint8_t *bytes) {
     uint32_t word;

@@ -97,6 +97,8 @@ static void mistakes_are_named_with_their_line(void **state) {
         {"sms = 108", "sms 108", "mine.ini:7: expected 'key = value'"},
         {"sms = 108", "sms = 108\nsms = 54", "mine.ini:8: sms was already set on line 7"},
         {"sms = 108", "", "no value for sms"},
+        {"= lru", "= mru", "l1_replacement is 'mru', but must be fifo, "},
+        {"l2_partitions = 2", "l2_partitions = 3", "must be a power of two"},
         {"format = 1", "format = 2", "format '2'"},
     };
     Gpu gpu;
@@ -121,7 +123,9 @@ static void a_whole_file_of_format_1_keeps_its_meaning(void **state) {
     (void)state;
     Gpu gpu = load(FORMAT_1_FILE);
     assert_true(gpu.sms == 80 && gpu.dram_latency == 426 && gpu.l2_slice_bytes_per_clock == 27.74);
-    assert_true(gpu.dram_latency_mhz == 0);
+    assert_true(gpu.dram_latency_mhz == 0 && gpu.dram_refresh_ns == 0 && gpu.dram_merge_ns == 0);
+    assert_true(gpu.l2_partitions == 1 && gpu.l2_dirty_share == 1 && gpu.l1_reserved_kib == 0);
+    assert_string_equal(gpu_key_value(&gpu, &gpu_keys[GPU_KEY_INDEX_l2_replacement]).text, "lru");
 }
 
 static void set_turns_a_card_into_its_siblings(void **state) {

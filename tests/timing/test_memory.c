@@ -1,4 +1,6 @@
 // Latencies, bandwidths and traffic beyond the SM, against those of the description.
+#include <stdio.h>
+
 #include "timing/loop.h"
 
 enum { KIB = 1024, MIB = 1024 * 1024 };
@@ -31,11 +33,22 @@ static void a_pointer_chase_returns_each_latency(void **state) {
     assert_exactly(chase(ON("v100", "clock_mhz=690"), 8 * MIB, false), 212 + (426 - 212) / 2.0);
 
     RigOptions odd = ON("a100", "l1_latency=41", "l2_latency=333", "dram_latency=777",
-                        "l2_kib=1500", "clock_mhz=1000", "dram_latency_mhz=0");
+                        "l2_kib=1500", "clock_mhz=1000", "dram_latency_mhz=0", "l2_partitions=1");
     assert_exactly(chase(odd, 128 * KIB, false), 41);
     assert_exactly(chase(odd, 1200 * KIB, false), 333);
     assert_exactly(chase(odd, 2 * MIB, false), 777);
     assert_exactly(chase(odd, MIB, true), 1200);
+}
+
+// Half of the lines are at home in the far partition, and it keeps them longer than the near one,
+// which also holds copies. With a crossing of 100, the near DRAM is 550 away.
+static void a_split_l2_has_a_step_between_its_halves(void **state) {
+    (void)state;
+    RigOptions split =
+        ON("a100", "l2_kib=2048", "l2_latency=200", "l2_far_cycles=100", "dram_latency=600");
+    assert_exactly(chase(split, 768 * KIB, false), 200);
+    assert_near(chase(split, 1280 * KIB, false), (550 + 300) / 2.0, 0.02);
+    assert_near(chase(split, 4 * MIB, false), 600, 0.005);
 }
 
 // %rd0 and %rd1 point at each thread's 16 bytes of %a and of %b.
@@ -70,7 +83,7 @@ static double read_gbps(RigOptions card) {
 
 static void a_stream_reaches_the_bandwidth_of_dram(void **state) {
     (void)state;
-    assert_near(read_gbps(ON("a100", NULL)), 2040 * 0.871, 0.02);
+    assert_near(read_gbps(ON("a100", "dram_refresh_ns=0")), 2040 * 0.925, 0.02);
     assert_near(read_gbps(ON("rtx3090", NULL)), 936 * 0.977, 0.02);
     assert_near(read_gbps(ON("v100", "dram_gbps=333", "dram_efficiency=1", "dram_channels=7")), 333,
                 0.02);
@@ -93,7 +106,8 @@ static void a_copy_shares_it_between_reads_and_write_backs(void **state) {
 static void l2_stays_warm_and_has_its_own_bandwidth(void **state) {
     (void)state;
     enum { BYTES = 32 * MIB };
-    Rig *rig = rig_open(ON("a100", "l2_slices=50", "l2_slice_bytes_per_clock=40"));
+    Rig *rig =
+        rig_open(ON("a100", "l2_slices=50", "l2_slice_bytes_per_clock=40", "l2_partitions=1"));
     RigLaunch launch = over(rig_allocate(rig, BYTES), NULL, BYTES);
     assert_exactly(run_timed(rig, STREAM(READ), launch).value[METRIC_L2_MISS_SECTORS],
                    BYTES / 32.0);
@@ -104,10 +118,109 @@ static void l2_stays_warm_and_has_its_own_bandwidth(void **state) {
     rig_close(rig);
 }
 
+static void writes_enter_l2_through_its_inlets(void **state) {
+    (void)state;
+    enum { BYTES = 16 * MIB };
+    Rig *rig = rig_open(ON("l40", "l2_inlet_bytes_per_clock=10"));
+    MetricValues metrics =
+        run_timed(rig, STREAM(WRITE), over(NULL, rig_allocate(rig, BYTES), BYTES));
+    assert_near(BYTES / busy_cycles(&metrics), 48 * 10, 0.02);
+    assert_exactly(metrics.value[METRIC_DRAM_WRITE_BYTES], 0);
+    rig_close(rig);
+}
+
+static void l2_keeps_only_its_share_dirty(void **state) {
+    (void)state;
+    Rig *rig = rig_open(ON("v100", "l2_kib=1024", "l2_dirty_share=0.25"));
+    MetricValues metrics = run_timed(rig, STREAM(WRITE), over(NULL, rig_allocate(rig, MIB), MIB));
+    assert_exactly(metrics.value[METRIC_DRAM_WRITE_BYTES], 0.75 * MIB);
+    rig_close(rig);
+}
+
+enum { SCATTERED = 16384 };
+
+// Each of so many threads accesses `stride` bytes after the one before.
+static MetricValues scatter(RigOptions card, unsigned stride, const char *access) {
+    char ptx[2048];
+    snprintf(ptx, sizeof ptx,
+             "%smad.lo.u32 %%r0, %%n, 256, %%t; mad.wide.u32 %%rd0, %%r0, %u, %%a; %s ret;}",
+             RIG_KERNEL_START, stride, access);
+    Rig *rig = rig_open(card);
+    RigLaunch launch = {.grid.x = SCATTERED / 256,
+                        .block.x = 256,
+                        .pointers = {rig_allocate(rig, (size_t)SCATTERED * stride)}};
+    MetricValues metrics = run_timed(rig, ptx, launch);
+    rig_close(rig);
+    return metrics;
+}
+
+#define READ_WORD "ld.global.u32 %r1, [%rd0];"
+#define WRITE_WORD "st.global.u32 [%rd0], %t;"
+// One sector takes 32 cycles.
+#define SLOW_DRAM(...)                                                                             \
+    ON("v100", "dram_gbps=1.38", "dram_efficiency=1", "dram_channels=1", __VA_ARGS__)
+
+// Four lines make a row. The first costs 96 bytes of time, and the others a burst of 64.
+static void sparse_reads_pay_for_bursts_and_rows(void **state) {
+    (void)state;
+    MetricValues lines = scatter(SLOW_DRAM("l2_fetch_bytes=32"), 128, READ_WORD);
+    assert_exactly(lines.value[METRIC_DRAM_READ_BYTES], SCATTERED * 32);
+    assert_near(busy_cycles(&lines), SCATTERED * (96 + 3 * 64) / 4.0, 0.01);
+    MetricValues rows = scatter(SLOW_DRAM("l2_fetch_bytes=64"), 512, READ_WORD);
+    assert_exactly(rows.value[METRIC_DRAM_READ_BYTES], SCATTERED * 64);
+    assert_near(busy_cycles(&rows), SCATTERED * 96, 0.01);
+}
+
+// L2 holds 128 lines, and keeps half of them dirty.
+static void a_partly_written_sector_is_read_before_it_leaves(void **state) {
+    (void)state;
+    MetricValues merged = scatter(
+        SLOW_DRAM("l2_kib=16", "dram_merge_ns=100", "dram_turnaround_ns=0"), 128, WRITE_WORD);
+    assert_exactly(merged.value[METRIC_DRAM_READ_BYTES], (SCATTERED - 64) * 32);
+    assert_near(busy_cycles(&merged), SCATTERED * (64 + 138), 0.01);
+    MetricValues masked = scatter(SLOW_DRAM("l2_kib=16", "dram_merge_ns=0"), 128, WRITE_WORD);
+    assert_exactly(masked.value[METRIC_DRAM_READ_BYTES], 0);
+    MetricValues whole = scatter(SLOW_DRAM("l2_kib=16"), 4, WRITE_WORD);
+    assert_exactly(whole.value[METRIC_DRAM_READ_BYTES], 0);
+}
+
+// With four channels in turn, rows 2 KiB apart are all in one.
+static void a_stride_camps_on_one_channel_unless_it_is_hashed(void **state) {
+    (void)state;
+    MetricValues linear = scatter(
+        ON("v100", "dram_channels=4", "dram_gbps=10", "address_mapping=linear"), 2048, READ_WORD);
+    assert_near(linear.value[METRIC_BUSIEST_CHANNEL_UTILIZATION],
+                4 * linear.value[METRIC_DRAM_UTILIZATION], 0.001);
+    MetricValues hashed = scatter(ON("v100", "dram_channels=4", "dram_gbps=10"), 2048, READ_WORD);
+    assert_near(busy_cycles(&hashed), busy_cycles(&linear) / 4, 0.02);
+}
+
+// gpu-strides of RRZE-HPC/gpu-benches, on an A100: tags decide odd strides, and banks round ones.
+static void a_strided_load_costs_its_tags_or_its_banks(void **state) {
+    (void)state;
+    static const struct {
+        const char *before;
+        double cycles, share;
+    } cases[] = {
+#define LANES_APART(bytes) "and.b32 %r0, %t, 31; mad.wide.u32 %rd0, %r0, " #bytes ", %a;"
+        {LANES_APART(4), 1, 0.01},  {LANES_APART(28), 2.67, 0.1}, {LANES_APART(32), 8, 0.01},
+        {LANES_APART(96), 8, 0.01}, {LANES_APART(128), 32, 0.01}, {LANES_APART(132), 8.8, 0.1},
+    };
+    Rig *rig = rig_open(ON("a100", NULL));
+    RigLaunch launch = {.block.x = 1024, .pointers = {rig_allocate(rig, MIB)}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Loop loop = {cases[i].before, EIGHT_TIMES(READ_WORD), 16, launch};
+        run_loop(rig, loop);
+        assert_near(per_turn(rig, loop).value[METRIC_CYCLES], 32 * 8 * cases[i].cycles,
+                    cases[i].share);
+    }
+    rig_close(rig);
+}
+
 // By Little's law, ten lines in flight for 551 cycles each.
 static void misses_in_flight_limit_one_sm(void **state) {
     (void)state;
-    Rig *rig = rig_open(ON("a100", "sms=1", "l1_misses_in_flight=10"));
+    Rig *rig = rig_open(ON("a100", "sms=1", "l1_misses_in_flight=10", "l2_partitions=1"));
     MetricValues metrics = run_timed(rig, STREAM(READ), over(rig_allocate(rig, MIB), NULL, MIB));
     assert_near(MIB / busy_cycles(&metrics), 10 * 128 / 551.0, 0.01);
     assert_true(metrics.value[METRIC_STALL_MEMORY_QUEUE] > metrics.value[METRIC_WARP_CYCLES] / 2);
@@ -159,7 +272,7 @@ static void atomics_on_one_address_take_turns(void **state) {
 
 // Cycles for each turn of one thread that reads lines which no cache holds.
 static double cold_turn(const char *body) {
-    Rig *rig = rig_open(ON("a100", "dram_latency=5000", "l2_kib=16"));
+    Rig *rig = rig_open(ON("a100", "dram_latency=5000", "l2_kib=16", "l2_partitions=1"));
     Loop loop = {".shared .align 16 .b8 s[16]; .shared .align 8 .b64 m; mov.u64 %rd0, %a;"
                  "mbarrier.init.shared.b64 [m], 1; setp.eq.u32 %p0, %t, 0;",
                  body,
@@ -194,7 +307,7 @@ static void an_mbarrier_waits_for_copies_while_the_warp_goes_on(void **state) {
 
 static void loads_behind_short_branches_overlap(void **state) {
     (void)state;
-    assert_near(cold_turn(LOAD_IF("A", "0") LOAD_IF("B", "128")
+    assert_near(cold_turn(".pragma \"nounroll\";" LOAD_IF("A", "0") LOAD_IF("B", "128")
                               LOAD_IF("C", "256") "add.u64 %rd0, %rd0, 384;"),
                 5000, 0.02);
 }
@@ -210,6 +323,13 @@ int main(void) {
         cmocka_unit_test(a_stream_reaches_the_bandwidth_of_dram),
         cmocka_unit_test(a_copy_shares_it_between_reads_and_write_backs),
         cmocka_unit_test(l2_stays_warm_and_has_its_own_bandwidth),
+        cmocka_unit_test(a_split_l2_has_a_step_between_its_halves),
+        cmocka_unit_test(writes_enter_l2_through_its_inlets),
+        cmocka_unit_test(l2_keeps_only_its_share_dirty),
+        cmocka_unit_test(sparse_reads_pay_for_bursts_and_rows),
+        cmocka_unit_test(a_partly_written_sector_is_read_before_it_leaves),
+        cmocka_unit_test(a_stride_camps_on_one_channel_unless_it_is_hashed),
+        cmocka_unit_test(a_strided_load_costs_its_tags_or_its_banks),
         cmocka_unit_test(misses_in_flight_limit_one_sm),
         cmocka_unit_test(mapped_memory_moves_at_the_speed_of_the_link),
         cmocka_unit_test(l1_fetches_only_missing_sectors_and_only_once),

@@ -45,41 +45,6 @@ static unsigned most_updates(const uint32_t places[WARP_SIZE], LaneMask lanes, u
     return most;
 }
 
-static void price_global(Runner *run, const Op *op, const Request *request, const View *view) {
-    _Alignas(32) uint32_t places[WARP_SIZE], lines[WARP_SIZE], sector_of[WARP_SIZE];
-    uint32_t skew = view->priced_base % LINE_BYTES;
-    FOR_EACH_INDEPENDENT_LANE (lane) {
-        places[lane] = request->offsets[lane] + skew;
-        lines[lane] = places[lane] / LINE_BYTES;
-        sector_of[lane] = places[lane] / SECTOR_BYTES % 4;
-    }
-    LaneMask in_sector[4];
-    for (unsigned sector = 0; sector < 4; sector++)
-        in_sector[sector] = lanes_equal_to(sector_of, sector);
-
-    TraceLine first_line = line_at(view, view->priced_base);
-    uint8_t *end = run->trace_end;
-    uint32_t sectors = 0, waiting = 0;
-    for (LaneMask left = request->lanes; left;) {
-        uint32_t number = lines[lowest_bit(left)];
-        LaneMask lanes = left & lanes_equal_to(lines, number);
-        left &= ~lanes;
-        TraceLine line = 0;
-        for (unsigned sector = 0; sector < 4; sector++)
-            line |= (TraceLine)((lanes & in_sector[sector]) != 0) << sector;
-        sectors += count_bits(line);
-        if (request->kind == ACCESS_STORE && count_bits(lanes) * request->bytes >= SECTOR_BYTES)
-            line |= whole_sectors(places, lanes, request->bytes) << LINE_WHOLE_SHIFT;
-        if (request->kind == ACCESS_ATOMIC)
-            line |= most_updates(places, lanes, &waiting) << LINE_UPDATES_SHIFT;
-        end = put_line(end, line + first_line + ((TraceLine)number << LINE_NUMBER_SHIFT));
-    }
-    keep_lines(run, op, end);
-    count_global(run, op, request->kind, sectors, count_bits(request->lanes) * request->bytes);
-    if (waiting)
-        count_at(run, op->site, COUNTER_GLOBAL_ATOMIC_CONFLICTS, waiting);
-}
-
 // In each pass every bank serves one word, to all the lanes that want it.
 static uint32_t count_passes(const uint32_t offsets[WARP_SIZE], LaneMask lanes) {
     uint32_t banks = 0, lowest = UINT32_MAX, highest = 0, passes = 0;
@@ -109,6 +74,56 @@ static uint32_t count_passes(const uint32_t offsets[WARP_SIZE], LaneMask lanes) 
         }
     }
     return passes;
+}
+
+// L1 has the banks of shared memory. For very few lines, or one for each lane, timing can tell the
+// cost from the sectors.
+static void note_l1_passes(uint8_t *first, const uint8_t *end, const Request *request) {
+    size_t lines = (size_t)(end - first) / sizeof(TraceLine);
+    if (lines <= 2 || lines == count_bits(request->lanes) || request->kind == ACCESS_ATOMIC)
+        return;
+    unsigned width = BANK_ROW_BYTES / MAX(request->bytes, BANK_BYTES);
+    TraceLine passes = 0;
+    for (unsigned lane = 0; lane < WARP_SIZE; lane += width)
+        passes +=
+            count_passes(request->offsets, request->lanes & (LaneMask)low_bits(width) << lane);
+    put_line(first, trace_line_at(first) | passes << LINE_UPDATES_SHIFT);
+}
+
+static void price_global(Runner *run, const Op *op, const Request *request, const View *view) {
+    _Alignas(32) uint32_t places[WARP_SIZE], lines[WARP_SIZE], sector_of[WARP_SIZE];
+    uint32_t skew = view->priced_base % LINE_BYTES;
+    FOR_EACH_INDEPENDENT_LANE (lane) {
+        places[lane] = request->offsets[lane] + skew;
+        lines[lane] = places[lane] / LINE_BYTES;
+        sector_of[lane] = places[lane] / SECTOR_BYTES % 4;
+    }
+    LaneMask in_sector[4];
+    for (unsigned sector = 0; sector < 4; sector++)
+        in_sector[sector] = lanes_equal_to(sector_of, sector);
+
+    TraceLine first_line = line_at(view, view->priced_base);
+    uint8_t *end = run->trace_end;
+    uint32_t sectors = 0, waiting = 0;
+    for (LaneMask left = request->lanes; left;) {
+        uint32_t number = lines[lowest_bit(left)];
+        LaneMask lanes = left & lanes_equal_to(lines, number);
+        left &= ~lanes;
+        TraceLine line = 0;
+        for (unsigned sector = 0; sector < 4; sector++)
+            line |= (TraceLine)((lanes & in_sector[sector]) != 0) << sector;
+        sectors += count_bits(line);
+        if (request->kind == ACCESS_STORE && count_bits(lanes) * request->bytes >= SECTOR_BYTES)
+            line |= whole_sectors(places, lanes, request->bytes) << LINE_WHOLE_SHIFT;
+        if (request->kind == ACCESS_ATOMIC)
+            line |= most_updates(places, lanes, &waiting) << LINE_UPDATES_SHIFT;
+        end = put_line(end, line + first_line + ((TraceLine)number << LINE_NUMBER_SHIFT));
+    }
+    note_l1_passes(run->trace_end, end, request);
+    keep_lines(run, op, end);
+    count_global(run, op, request->kind, sectors, count_bits(request->lanes) * request->bytes);
+    if (waiting)
+        count_at(run, op->site, COUNTER_GLOBAL_ATOMIC_CONFLICTS, waiting);
 }
 
 // Updates of one word cannot share a pass either.

@@ -1,0 +1,14 @@
+// Evicts the line that was used longest ago. cache.h does the same inline.
+#include "timing/replacement.h"
+
+static void use(uint64_t *state, unsigned ways, unsigned way, bool is_new) {
+    (void)ways, (void)is_new;
+    make_latest(state, way);
+}
+
+static unsigned evict(uint64_t state, unsigned ways, uint64_t hash) {
+    (void)hash;
+    return oldest_way(state, ways);
+}
+
+const ReplacementPolicy replace_lru = {use, evict};
