@@ -16,3 +16,4 @@ foreach(program repetitive irregular sgemm_alone)
 endforeach()
 
 warpgauge_cuda_program(probes accuracy/probes.cu -std=c++17)
+add_subdirectory(prediction)

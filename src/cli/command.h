@@ -37,7 +37,8 @@ typedef struct {
 } Command;
 
 extern const Command run_command, show_command, compare_command, gpus_command, import_command,
-    select_command, replay_command, correlate_command, report_command;
+    select_command, replay_command, correlate_command, report_command, predict_command,
+    model_command;
 
 // `argv` starts at the command's name.
 bool parse_arguments(const Command *command, int argc, char **argv, Arguments *arguments,

@@ -4,9 +4,10 @@
 #include "base/suggest.h"
 #include "cli/command.h"
 
-static const Command *const commands[] = {&run_command,    &show_command,      &compare_command,
-                                          &gpus_command,   &import_command,    &select_command,
-                                          &replay_command, &correlate_command, &report_command};
+static const Command *const commands[] = {&run_command,     &show_command,      &compare_command,
+                                          &gpus_command,    &import_command,    &select_command,
+                                          &replay_command,  &correlate_command, &report_command,
+                                          &predict_command, &model_command};
 
 static void print_overview(FILE *file) {
     fputs("Usage: warpgauge COMMAND [OPTION]...\n"

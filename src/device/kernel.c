@@ -29,6 +29,8 @@ Simulator *simulator_create(const Gpu *gpu, const RunSettings *settings, Error *
 
 void simulator_empty_l2(Simulator *simulator) {
     backlog_settle(&simulator->backlog);
+    if (simulator->history)
+        reuse_history_clear(simulator->history);
     if (simulator->card)
         card_empty_l2(simulator->card);
 }
@@ -37,6 +39,7 @@ void simulator_destroy(Simulator *simulator) {
     if (!simulator)
         return;
     backlog_release(&simulator->backlog);
+    free(simulator->history);
     if (simulator->card)
         card_destroy(simulator->card);
     free(simulator);
@@ -88,11 +91,10 @@ static bool build(Kernel *kernel, const CubinResources *cubin, Error *error) {
     ThreadStorage storage = {0};
     if (cubin)
         storage = (ThreadStorage){cubin->registers, spilled_bytes(kernel->program, cubin)};
-    if (simulator->card || !cubin || storage.spill_bytes) {
-        kernel->lowered = lower_with_storage(kernel->program, gpu, storage, error);
-        if (!kernel->lowered)
-            return false;
-    }
+    // Count mode can do without, though it then has no survey.
+    kernel->lowered = lower_with_storage(kernel->program, gpu, storage, error);
+    if (!kernel->lowered && (simulator->card || !cubin || storage.spill_bytes))
+        return false;
     storage = cubin ? storage : lowered_storage(kernel->lowered);
     kernel->registers = storage.registers;
     kernel->spill_bytes = storage.spill_bytes;
@@ -129,6 +131,7 @@ void kernel_destroy(Kernel *kernel) {
     if (kernel->warmer)
         backlog_settle(&kernel->simulator->backlog);
     warmer_destroy(kernel->warmer);
+    survey_plan_destroy(kernel->survey_plan);
     free(kernel->tallies);
     sampler_release(&kernel->sampler);
     if (kernel->lowered)

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "device/backlog.h"
+#include "device/reuse.h"
 #include "device/simulation.h"
+#include "device/survey_plan.h"
 #include "exec/exec.h"
 #include "online/sampler.h"
 #include "timing/timing.h"
@@ -13,8 +15,9 @@ struct Simulator {
     Card *card; // NULL in count mode
     bool skips_blocks, empties_l2;
     Backlog backlog;
-    uint64_t kernels;   // how many have been built
-    uint64_t aftermath; // a hash of what the last launch was
+    ReuseHistory *history; // NULL until a launch
+    uint64_t kernels;      // how many have been built
+    uint64_t aftermath;    // a hash of what the last launch was
 };
 
 struct Kernel {
@@ -27,9 +30,10 @@ struct Kernel {
     uint32_t registers, spill_bytes; // of each thread
     RegisterSource register_source;
     uint64_t number;
-    bool blocks_interact; // one may wait for another, so none can be left unexecuted
-    bool has_strayed;     // and the user has been told
-    Warmer *warmer;       // NULL until it is needed
+    bool blocks_interact;    // one may wait for another, so none can be left unexecuted
+    bool has_strayed;        // and the user has been told
+    SurveyPlan *survey_plan; // NULL until it is launched
+    Warmer *warmer;          // NULL until it is needed
     Sampler sampler;
 };
 

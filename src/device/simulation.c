@@ -27,11 +27,12 @@ static bool start(Simulation *simulation, const Launch *launch, Error *error) {
     simulation->log = backlog_borrow(&simulator->backlog);
     if (!kernel->attribution)
         kernel->attribution = attribution_create(kernel);
-    if (!kernel->attribution)
+    if (kernel->lowered)
+        simulation->survey = survey_start(kernel, dim3_volume(launch->grid), simulation->occupancy);
+    if (!kernel->attribution || (kernel->lowered && !simulation->survey))
         return error_no_memory(error);
-    simulation->execution =
-        execution_start(kernel->code, launch, &simulator->gpu, simulation->occupancy,
-                        simulator->card ? &simulation->log : NULL, error);
+    simulation->execution = execution_start(kernel->code, launch, &simulator->gpu,
+                                            simulation->occupancy, &simulation->log, error);
     if (!simulation->execution || !simulator->card)
         return simulation->execution != NULL;
     if (simulation->wish == TIME_ALWAYS)
@@ -69,6 +70,7 @@ void simulation_destroy(Simulation *simulation) {
     if (!simulation)
         return;
     feed_release(&simulation->feed);
+    free(simulation->survey);
     execution_destroy(simulation->execution);
     backlog_take_back(&simulation->kernel->simulator->backlog, &simulation->log);
     free(simulation);
@@ -235,7 +237,12 @@ static SimulationStatus keep_waiting(const Simulation *simulation) {
 static SimulationStatus step(Simulation *simulation) {
     if (simulation->phase == PHASE_TIMING && simulation->log.length)
         return time_slice(simulation, false);
+    size_t surveyed = simulation->log.length;
     ExecutionStatus executed = execution_slice(simulation->execution);
+    if (simulation->survey && executed != EXECUTION_FAULTED)
+        survey_read(simulation->survey, &simulation->log, surveyed);
+    if (simulation->phase == PHASE_COUNTING)
+        simulation->log.length = 0;
     bool has_ended = executed == EXECUTION_DONE;
     if (executed == EXECUTION_FAULTED || executed == EXECUTION_WAITING)
         return executed == EXECUTION_FAULTED ? SIMULATION_FAULTED : keep_waiting(simulation);

@@ -120,6 +120,9 @@ double simulation_report(const Simulation *simulation, LaunchRecord *record) {
     report_counts(simulation, record);
     report_spills(simulation, &record->metrics);
     report_operations(simulation, record);
+    if (simulation->survey)
+        survey_report(simulation->survey, simulation->execution, 1 / simulation->executed_share,
+                      record);
     report_timing(simulation, record);
     volatile double duration_ns = // computed before the mode changes back
         timed->present[METRIC_TIME_NS] ? timed->value[METRIC_TIME_NS] : estimate_ns(simulation);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/feed.h"
+#include "device/survey.h"
 
 typedef enum {
     PHASE_COUNTING, // count mode
@@ -21,6 +22,7 @@ struct Simulation {
     TraceLog log;
     size_t fed; // how much of the log
     Feed feed;
+    Survey *survey; // NULL for a kernel that could not be lowered
     bool is_timing_done;
     uint64_t setting;
     Likeness start;

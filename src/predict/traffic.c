@@ -1,0 +1,56 @@
+#include "predict/traffic.h"
+
+#include <math.h>
+
+// The share of the reused bytes that an L2 of this size has lost. Their distances are taken to be
+// spread evenly between the three that are known, and a little beyond.
+static double share_lost(const double *of, double capacity) {
+    const double distances[] = {0.85 * of[METRIC_REUSE_NEAR_BYTES],
+                                0.95 * of[METRIC_REUSE_NEAR_BYTES], of[METRIC_REUSE_MEDIAN_BYTES],
+                                1.05 * of[METRIC_REUSE_FAR_BYTES],
+                                1.15 * of[METRIC_REUSE_FAR_BYTES]};
+    static const double beyond[] = {1, 0.9, 0.5, 0.1, 0};
+    if (capacity <= distances[0])
+        return 1;
+    for (unsigned i = 1; i < sizeof beyond / sizeof *beyond; i++)
+        if (capacity < distances[i])
+            return beyond[i - 1] + (beyond[i] - beyond[i - 1]) * (capacity - distances[i - 1]) /
+                                       (distances[i] - distances[i - 1]);
+    return 0;
+}
+
+// A block fetches each sector once, unless an earlier block left it in L1, or L1 overflows.
+static double l1_misses(const double *of, const Placement *placement, Traffic *traffic) {
+    double footprint = fmax(of[METRIC_FOOTPRINT_BYTES], LINE_BYTES);
+    double by_blocks = fmin(of[METRIC_BLOCK_READ_BYTES], traffic->loaded);
+    double held = fmin(by_blocks / placement->blocks * placement->resident, footprint);
+    double found = fmin(placement->l1_bytes / footprint, 1);
+    double by_sms = fmin(by_blocks, placement->sms * fmin(footprint, placement->l1_bytes));
+    double once = by_sms + (by_blocks - by_sms) * (1 - found);
+    traffic->l1_pressure = held / placement->l1_bytes;
+    // Most reuse inside a block comes soon, unless its accesses are scattered.
+    double sectors = part_of(of[METRIC_GLOBAL_LOAD_SECTORS], of[METRIC_GLOBAL_LOAD_REQUESTS]);
+    double lost = fmax(1 - 1 / fmax(traffic->l1_pressure, 1), 0) * fmin(sectors / WARP_SIZE, 1) / 2;
+    return once + (traffic->loaded - by_blocks) * lost;
+}
+
+Traffic traffic_of(const Gpu *gpu, const MetricValues *survey, const Placement *placement) {
+    const double *of = survey->value;
+    double atomics = of[METRIC_GLOBAL_ATOMIC_SECTORS] * SECTOR_BYTES;
+    Traffic traffic = {.loaded = of[METRIC_GLOBAL_LOAD_SECTORS] * SECTOR_BYTES};
+    traffic.l2_read = l1_misses(of, placement, &traffic) + atomics;
+    traffic.l2_written =
+        (of[METRIC_GLOBAL_STORE_SECTORS] + of[METRIC_LOCAL_STORE_SECTORS]) * SECTOR_BYTES + atomics;
+
+    double capacity = gpu->l2_kib * 1024.0, lost = share_lost(of, capacity);
+    double unwritten = of[METRIC_FRESH_WRITE_BYTES] + lost * of[METRIC_REUSED_WRITE_BYTES];
+    traffic.dram_read = fmin(of[METRIC_FRESH_READ_BYTES] + lost * of[METRIC_REUSED_READ_BYTES],
+                             traffic.loaded + atomics);
+    traffic.l2_read = fmax(traffic.l2_read, traffic.dram_read);
+    // Lines leave once L2 is full, and are taken to be as often dirty as this launch's.
+    double evicted =
+        fmin(of[METRIC_EARLIER_BYTES], capacity) + traffic.dram_read + unwritten - capacity;
+    traffic.dram_written =
+        fmax(evicted, 0) * part_of(of[METRIC_DIRTIED_BYTES], of[METRIC_FOOTPRINT_BYTES]);
+    return traffic;
+}
