@@ -13,6 +13,7 @@ COMPILE = cmake --build
 CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
 
 .PHONY: all demo test test-clients test-clients-light sanitize accuracy bench bench-sampling bench-selection lint fuzz configure everything clean
+.PHONY: all demo test test-clients test-clients-light sanitize bench bench-sampling bench-selection bench-report lint fuzz configure everything clean
 .NOTPARALLEL:
 
 all: configure
@@ -48,6 +49,11 @@ bench: all
 bench-sampling: all
 	@$(COMPILE) $(BUILD) -j $(JOBS) --target sampling_programs
 	@python3 bench/sampling.py $(BUILD)
+
+bench-report: all
+	@$(call packages,pages)
+	@$(COMPILE) $(BUILD) -j $(JOBS) --target program_many_launches
+	@python3 -B bench/report.py $(BUILD)
 
 # TRACES=DIR adds the real traces that docs/sampling.md lists.
 bench-selection: all

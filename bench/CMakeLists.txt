@@ -17,3 +17,4 @@ endforeach()
 
 warpgauge_cuda_program(probes accuracy/probes.cu -std=c++17)
 add_subdirectory(prediction)
+warpgauge_cuda_program(many_launches report/many.cu -lineinfo)
