@@ -171,6 +171,16 @@ static bool allow_stray_load(Runner *run, const Op *op, Access *access, unsigned
     return true;
 }
 
+// NVVM widens a load of the last three elements of dynamic shared memory to four, and discards the
+// fourth. Here it comes from the storage's padding, which --check has no shadow for.
+static bool is_widened(const Runner *run, const Op *op, const Access *access, uint64_t address,
+                       const View *view) {
+    const PtxForm *form = op->step->form;
+    return form->opcode == PTX_LD && form->vector == 4 && run->grid->launch.dynamic_shared_bytes &&
+           !run->grid->launch.check && view_holds(view, address, access->bytes / 4 * 3) &&
+           !view_holds(view, address, access->bytes);
+}
+
 // Resolves those of `*left` that fall in the same memory as the first, and removes them.
 static bool resolve_some(Runner *run, const Op *op, Access *access, LaneMask *left) {
     unsigned first = lowest_bit(*left);
@@ -182,6 +192,8 @@ static bool resolve_some(Runner *run, const Op *op, Access *access, LaneMask *le
         view = window_view(run, space, address);
     else if ((region = address_space_find(run->grid->launch.memory, address)))
         view = view_around(region, address);
+    if (space == SPACE_SHARED && is_widened(run, op, access, address, &view))
+        view.bytes += access->bytes / 4;
     if (!view_holds(&view, address, access->bytes)) {
         *left &= ~lane_bit(first);
         return allow_stray_load(run, op, access, first, space, &view);

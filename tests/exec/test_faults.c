@@ -45,6 +45,18 @@ static void every_space_has_bounds(void **state) {
                  ".const .u32 fixed;" RIG_KERNEL("cvta.const.u64 %rd1, fixed; st.u32 [%rd1], 0;"));
 }
 
+static void only_the_fourth_element_may_lie_past_dynamic_shared_memory(void **state) {
+    const char *ptx = ".extern .shared .align 16 .u32 tile[];" RIG_KERNEL(
+        "st.shared.u32 [tile+16], 7;"
+        "ld.shared.v4.u32 {%r1, %r2, %r3, _}, [tile+16];" STORE("%r1"));
+    uint32_t *loaded = rig_allocate(*state, 4);
+    RigLaunch launch = {.block = {.x = 1}, .pointers = {loaded}, .dynamic_shared_bytes = 28};
+    rig_run(*state, ptx, launch);
+    assert_int_equal(*loaded, 7);
+    launch.dynamic_shared_bytes = 24;
+    assert_contains(rig_try(*state, ptx, launch)->message, "outside the 24 bytes");
+}
+
 static void stray_loads_can_be_allowed_but_not_stray_stores(void **state) {
     uint32_t *sums = rig_allocate(*state, 32 * 4), *ones = memset(rig_allocate(*state, 40), 1, 40);
     RigLaunch launch = {.block = {.x = 32}, .pointers = {sums, ones}, .allows_stray_loads = true};
@@ -183,6 +195,7 @@ int main(void) {
         ON_ALL_PATHS(out_of_bounds_names_thread_and_line),
         ON_ALL_PATHS(every_space_has_bounds),
         ON_ALL_PATHS(stray_loads_can_be_allowed_but_not_stray_stores),
+        ON_UNCHECKED_PATHS(only_the_fourth_element_may_lie_past_dynamic_shared_memory),
         ON_ALL_PATHS(misalignment_is_a_fault),
         ON_ALL_PATHS(freed_memory_is_recognised),
         ON_ALL_PATHS(a_barrier_that_cannot_complete_names_both_places),
