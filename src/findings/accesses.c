@@ -40,7 +40,7 @@ static Relief without_sectors(const Case *it, double loaded, double stored) {
         SECTOR_BYTES;
     Relief relief = {.work = wasted};
     relief.load[UNIT_LOAD_STORE] = share_of(wasted, all) * (1 - shared_part(it));
-    relief.load[UNIT_L2] = relief.load[UNIT_HOST_LINK] =
+    relief.load[UNIT_L2] = relief.load[UNIT_SLICE] = relief.load[UNIT_HOST_LINK] =
         share_of(needless_part(read, all_loaded - loaded, loaded) * read + MIN(stored, written),
                  read + written);
     relief.load[UNIT_DRAM] = relief.load[UNIT_CHANNEL] = needless_part(dram, all - wasted, wasted);
@@ -210,6 +210,8 @@ static void find_global_contention(const Case *it) {
         return;
     Relief relief = {.work = conflicts};
     relief.load[UNIT_ATOMICS] = MAX(within_warps, is_crowded ? on_one_slice : 0);
+    relief.load[UNIT_SLICE] =
+        relief.load[UNIT_ATOMICS] * share_of(it->busy[UNIT_ATOMICS], it->busy[UNIT_SLICE]);
     relief.load[UNIT_L2] =
         within_warps * share_of(offenders.amount, global_sectors(&it->sums) + conflicts);
     case_report(it, FINDING_ATOMIC_CONTENTION, case_gain(it, &relief), &offenders,
@@ -254,23 +256,33 @@ void find_atomic_contention(const Case *it) {
     find_shared_contention(it);
 }
 
-static double waits_on_dram(const DetailValues *line) {
-    return global_sectors(line) > 0 ? line->of[DETAIL_CAUSED_WAITS] +
-                                          line->of[DETAIL_STALL_MEMORY_QUEUE] + global_sectors(line)
-                                    : 0;
+static double waits_on_global(const DetailValues *line) {
+    double waits = line->of[DETAIL_CAUSED_WAITS] + line->of[DETAIL_STALL_MEMORY_QUEUE];
+    return global_sectors(line) > 0 ? waits + global_sectors(line) : 0;
 }
 
+static bool is_camped_on(double busiest, double mean) {
+    return busiest >= 0.5 && busiest >= 2 * mean;
+}
+
+// Addresses choose their slice of L2 as they do their channel, so the two crowd together.
 void find_channel_camping(const Case *it) {
-    if (!it->knows_load || it->channel_skew < 2 || it->busy[UNIT_CHANNEL] < 0.5)
+    const double *busy = it->busy;
+    bool on_channels = is_camped_on(busy[UNIT_CHANNEL], busy[UNIT_DRAM]);
+    bool on_slices = is_camped_on(busy[UNIT_SLICE] - busy[UNIT_ATOMICS], busy[UNIT_L2]);
+    if (!it->knows_load || !(on_channels || on_slices))
         return;
-    Offenders offenders = case_offenders(it, waits_on_dram, METRIC_GLOBAL_LOAD_SECTORS);
-    Relief relief = {.load[UNIT_CHANNEL] = 1 - 1 / it->channel_skew};
-    uint32_t channels = it->kernel->detail.activity.channels;
+    Offenders offenders = case_offenders(it, waits_on_global, METRIC_GLOBAL_LOAD_SECTORS);
+    Relief relief = {0};
+    relief.load[UNIT_CHANNEL] = share_of(busy[UNIT_CHANNEL] - busy[UNIT_DRAM], busy[UNIT_CHANNEL]);
+    relief.load[UNIT_SLICE] = share_of(busy[UNIT_SLICE] - busy[UNIT_L2], busy[UNIT_SLICE]);
     case_report(it, FINDING_CHANNEL_CAMPING, case_gain(it, &relief), &offenders,
                 findings_say(it->findings,
-                             "Accesses crowd onto about %.0f of the %u DRAM channels at a time, so "
-                             "DRAM as a whole is only %.0f%% busy.",
-                             channels / it->channel_skew, channels, 100 * it->busy[UNIT_DRAM]),
+                             "Accesses crowd onto a few %s: the busiest works %.0f%% of the time, "
+                             "and the average one %.0f%%.",
+                             on_channels ? "DRAM channels" : "slices of L2",
+                             100 * busy[on_channels ? UNIT_CHANNEL : UNIT_SLICE],
+                             100 * busy[on_channels ? UNIT_DRAM : UNIT_L2]),
                 "Pad the rows so that their distance is no large power of two, or let blocks that "
-                "run together start at different columns.");
+                "run together start at different places.");
 }

@@ -65,7 +65,8 @@ static void take_lines(Case *it) {
     it->line_count = 1;
 }
 
-// Interval by interval, since a stride may crowd onto one channel after another.
+// The busiest channel's load over the mean: interval by interval, since a stride may crowd onto one
+// channel after another.
 static double channel_skew(const ActivitySeries *series) {
     double busiest = 0, all = 0;
     for (size_t i = 0; i < series->count; i++) {
@@ -91,9 +92,10 @@ static void take_load(Case *it) {
         [UNIT_TENSOR] = METRIC_TENSOR_UTILIZATION,
         [UNIT_LOAD_STORE] = METRIC_LOAD_STORE_UTILIZATION,
         [UNIT_L2] = METRIC_L2_UTILIZATION,
+        [UNIT_SLICE] = METRIC_BUSIEST_SLICE_UTILIZATION,
         [UNIT_ATOMICS] = METRIC_ATOMIC_UTILIZATION,
         [UNIT_DRAM] = METRIC_DRAM_UTILIZATION,
-        [UNIT_CHANNEL] = METRIC_DRAM_UTILIZATION,
+        [UNIT_CHANNEL] = METRIC_BUSIEST_CHANNEL_UTILIZATION,
         [UNIT_HOST_LINK] = METRIC_HOST_LINK_UTILIZATION,
     };
     double *busy = it->busy, active = case_total(it, METRIC_SM_UTILIZATION);
@@ -101,8 +103,8 @@ static void take_load(Case *it) {
         busy[unit] = case_total(it, metrics[unit]);
     busy[UNIT_LOAD_STORE] = MAX(busy[UNIT_LOAD_STORE], case_total(it, METRIC_SHARED_UTILIZATION) +
                                                            case_total(it, METRIC_L1_UTILIZATION));
-    it->channel_skew = channel_skew(&it->kernel->detail.activity);
-    busy[UNIT_CHANNEL] *= it->channel_skew;
+    busy[UNIT_CHANNEL] =
+        MAX(busy[UNIT_CHANNEL], busy[UNIT_DRAM] * channel_skew(&it->kernel->detail.activity));
     it->knows_load = case_has(it, METRIC_DRAM_UTILIZATION) && it->summary->timed;
 
     // SMs that have no work because memory has yet to finish theirs are no sign of a small grid.

@@ -17,7 +17,8 @@ typedef enum {
     UNIT_LOAD_STORE,
     // The card has these.
     UNIT_L2,
-    UNIT_ATOMICS, // the busiest slice
+    UNIT_SLICE,   // the busiest of L2
+    UNIT_ATOMICS, // the busiest slice, on atomics alone
     UNIT_DRAM,
     UNIT_CHANNEL, // whichever is the busiest at each moment
     UNIT_HOST_LINK,
@@ -40,7 +41,6 @@ typedef struct {
     double busy[UNIT_COUNT]; // parts of the working time; an SM's units, while it had work
     double busiest;
     double busiest_on_card; // the same over all SMs, with work or not
-    double channel_skew;    // the busiest channel's load over the mean; 0 where unknown
 } Case;
 
 // The arena of the findings must have an escape.

@@ -18,7 +18,7 @@ const FindingInfo finding_info[] = {
     [FINDING_SMALL_GRID] = {"small_grid", "small grid"},
     [FINDING_LONG_TAIL] = {"long_tail", "long tail"},
     [FINDING_ATOMIC_CONTENTION] = {"atomic_contention", "atomic contention"},
-    [FINDING_CHANNEL_CAMPING] = {"channel_camping", "DRAM channel camping"},
+    [FINDING_CHANNEL_CAMPING] = {"channel_camping", "channel camping"},
     [FINDING_DOUBLE_PRECISION] = {"double_precision", "accidental double precision"},
     [FINDING_LAUNCH_BOUND] = {"launch_bound", "launch-bound stream"},
 };

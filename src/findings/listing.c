@@ -34,14 +34,24 @@ static double shared_passes_of(const DetailValues *values) {
     return values->of[DETAIL_SHARED_REQUESTS] + values->of[DETAIL_SHARED_BANK_CONFLICTS];
 }
 
-// Every access waits in one queue. As far as shared memory fills it, those waits move to its users.
+static double sectors_of(const DetailValues *values) {
+    const double *of = values->of;
+    return of[DETAIL_GLOBAL_LOAD_SECTORS] + of[DETAIL_GLOBAL_STORE_SECTORS] +
+           of[DETAIL_GLOBAL_ATOMIC_SECTORS] + of[DETAIL_GLOBAL_ATOMIC_CONFLICTS] +
+           of[DETAIL_LOCAL_LOAD_SECTORS] + of[DETAIL_LOCAL_STORE_SECTORS];
+}
+
+// Every access waits in one queue. Those waits move to the lines that fill it: to shared memory's
+// as far as they keep the unit busy, and otherwise by sectors.
 static double queue_waits_moved(const KernelDetail *detail, const DetailValues *values) {
-    double all = shared_passes_of(&detail->total);
-    double due =
-        detail->total.of[DETAIL_STALL_MEMORY_QUEUE] * share_of(shared_passes_of(values), all);
-    return all > 0 ? fmin(fmax(detail->shared_busy, 0), 1) *
-                         (due - values->of[DETAIL_STALL_MEMORY_QUEUE])
-                   : 0;
+    const DetailValues *total = &detail->total;
+    double passes = shared_passes_of(total), sectors = sectors_of(total);
+    if (!passes && !sectors)
+        return 0;
+    double shared = !passes ? 0 : !sectors ? 1 : fmin(fmax(detail->shared_busy, 0), 1);
+    double part = shared * share_of(shared_passes_of(values), passes) +
+                  (1 - shared) * share_of(sectors_of(values), sectors);
+    return part * total->of[DETAIL_STALL_MEMORY_QUEUE] - values->of[DETAIL_STALL_MEMORY_QUEUE];
 }
 
 double listing_share(const KernelDetail *detail, const DetailValues *values) {

@@ -152,6 +152,10 @@ static Bottleneck from_measurements(const KernelSummary *kernel) {
     return plain(total(kernel, unit->metric) >= saturated ? unit->label : NULL);
 }
 
+static bool is_crowded(const KernelSummary *kernel, Metric busiest, Metric mean, double working) {
+    return total(kernel, busiest) >= MAX(saturated * working, 2 * total(kernel, mean));
+}
+
 Bottleneck bottleneck_of(const KernelSummary *kernel) {
     if (kernel->measured)
         return from_measurements(kernel);
@@ -164,6 +168,10 @@ Bottleneck bottleneck_of(const KernelSummary *kernel) {
     const Suspect *unit = largest(kernel, units, COUNT_OF(units));
     if (total(kernel, unit->metric) >= saturated * working)
         return explain(kernel, unit);
+    if (is_crowded(kernel, METRIC_BUSIEST_CHANNEL_UTILIZATION, METRIC_DRAM_UTILIZATION, working))
+        return plain("a few DRAM channels");
+    if (is_crowded(kernel, METRIC_BUSIEST_SLICE_UTILIZATION, METRIC_L2_UTILIZATION, working))
+        return plain("a few L2 slices");
     if (total(kernel, METRIC_SM_UTILIZATION) < 0.5 * working)
         return plain(total(kernel, METRIC_WAVES) < 1 ? "too few blocks" : "uneven blocks");
     return explain(kernel, largest(kernel, stalls, COUNT_OF(stalls)));

@@ -194,6 +194,7 @@ static void print_activity(FILE *file, const KernelSummary *kernel) {
     static const char *const names[] = {"issued per cycle", "resident warps", "L2, GB/s",
                                         "DRAM, GB/s", "power, W"};
     static const char *const bars[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    enum { HIGHEST_BAR = COUNT_OF(bars) - 1 };
     const ActivitySeries *series = &kernel->detail.activity;
     if (series->count < 4)
         return;
@@ -207,8 +208,7 @@ static void print_activity(FILE *file, const KernelSummary *kernel) {
             continue;
         fprintf(file, "  %-16s %6s ", names[curve], words_count(peak).text);
         for (uint32_t i = 0; i < series->count; i++)
-            fputs(bars[(size_t)ceil(curve_at(series, curve, i) / peak * (COUNT_OF(bars) - 1))],
-                  file);
+            fputs(bars[(size_t)ceil(curve_at(series, curve, i) / peak * HIGHEST_BAR)], file);
         fputs("|\n", file);
     }
 }

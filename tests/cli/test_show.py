@@ -111,6 +111,7 @@ class Limits(CommandTest):
             },
             "shared-memory bank conflicts": {"shared_utilization": 0.9, "shared_bank_conflicts": 9},
             "double-precision arithmetic": {"fp64_utilization": 0.9, "issue_utilization": 0.7},
+            "a few DRAM channels": {"dram_utilization": 0.1, "busiest_channel_utilization": 0.9},
             "too few blocks": {"sm_utilization": 0.1, "waves": 0.05},
             "uneven blocks": {"sm_utilization": 0.1},
             "memory latency": {"stall_global_memory": 80, "stall_barrier": 10},

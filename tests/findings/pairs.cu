@@ -227,6 +227,21 @@ __global__ void literals_cured(const float *in, float *out) {
     out[thread_index()] = x;
 }
 
+// Each block takes the first 512 bytes of two rows.
+__device__ void copy_strip(const float *in, float *out, int pitch) {
+    int i = thread_index();
+    float value = in[i / 128 * pitch + i % 128]; // strip: channel_camping
+    out[i] = value;
+}
+
+__global__ void strip_planted(const float *in, float *out) {
+    copy_strip(in, out, 4096);
+}
+
+__global__ void strip_cured(const float *in, float *out) {
+    copy_strip(in, out, 4096 + 9 * 128);
+}
+
 __global__ void steps_planted(float *values, int first) { // steps: launch_bound
     values[first + thread_index()] += 1;
 }
@@ -242,9 +257,15 @@ static float *zeros(size_t count) {
     return values;
 }
 
-int main() {
+// The argument "strip" runs that pair alone: it camps only where addresses are not hashed.
+int main(int argc, char **) {
     constexpr int SOME = BLOCKS / 2, STEPS = 128;
     float *out = zeros(SIDE * SIDE);
+    if (argc > 1) {
+        strip_planted<<<BLOCKS, THREADS>>>(zeros(ITEMS / 128 * 4096), out);
+        strip_cured<<<BLOCKS, THREADS>>>(zeros(ITEMS / 128 * (4096 + 9 * 128)), out);
+        return cudaDeviceSynchronize() != cudaSuccess;
+    }
     structures_planted<<<BLOCKS, THREADS>>>((Particle *)zeros(16 * ITEMS), out);
     structures_cured<<<BLOCKS, THREADS>>>(zeros(ITEMS), out);
     columns_planted<<<dim3(32, 128), dim3(32, 8)>>>(zeros(SIDE * SIDE), out);
