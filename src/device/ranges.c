@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "device/pytorch.h"
 #include "metrics/channel.h"
 
 typedef struct {
@@ -29,6 +30,10 @@ static PointerList open_ranges; // oldest first
 static atomic_bool is_used;
 static uint64_t last_id;
 static _Thread_local uint64_t this_thread;
+// PyTorch runs a backward pass on a thread of its own, while the caller waits. That thread borrows
+// the ranges of the caller, which is taken to be the last other thread to have launched a kernel.
+static _Thread_local bool is_borrower;
+static uint64_t lender;
 
 static void take_lock(void) {
     pthread_mutex_lock(&lock);
@@ -57,8 +62,12 @@ static void enter(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, prepare);
     take_lock();
-    if (!this_thread)
-        this_thread = ++last_id;
+    if (this_thread)
+        return;
+    this_thread = ++last_id;
+    is_borrower = pytorch_is_autograd_thread();
+    if (!lender && !is_borrower)
+        lender = this_thread;
 }
 
 static void complain_of_memory(void) {
@@ -86,6 +95,7 @@ static Range *open_range(const char *domain, const char *name, uint64_t thread) 
     }
     *range = (Range){.id = ++last_id, .thread = thread, .domain = domain, .references = 1};
     (void)snprintf(range->name, size, "%s%s%s", domain ? domain : "", domain ? "@" : "", name);
+    pytorch_remove_counters(range->name + prefix);
     range->own_name = range->name + prefix;
     return range;
 }
@@ -99,16 +109,19 @@ static bool is_on_stack(const Range *range, const char *domain) {
     return range->thread == this_thread && range->domain == domain;
 }
 
+static bool covers_this_thread(const Range *range) {
+    return range->thread == this_thread || (is_borrower && range->thread == lender);
+}
+
 int range_push(const char *domain, const char *name) {
     enter();
     Range *range = open_range(domain, name, this_thread);
     int depth = range ? 0 : -1;
     for (size_t i = 0; range && i + 1 < open_ranges.count; i++) {
         const Range *outer = open_ranges.items[i];
-        if (is_on_stack(outer, domain)) {
-            depth++;
-            range->is_repeat |= !strcmp(outer->name, range->name);
-        }
+        depth += is_on_stack(outer, domain);
+        range->is_repeat |= outer->thread && covers_this_thread(outer) && outer->domain == domain &&
+                            !strcmp(outer->name, range->name);
     }
     give_lock();
     return depth;
@@ -172,14 +185,16 @@ static bool hold(PointerList *ranges, Range *range) {
     return true;
 }
 
-bool ranges_of_this_thread(PointerList *ranges) {
+bool ranges_of_this_thread(PointerList *ranges, bool is_for_kernel) {
     if (!is_used)
         return true;
     enter();
+    if (is_for_kernel && !is_borrower)
+        lender = this_thread;
     bool ok = true;
     for (size_t i = 0; ok && i < open_ranges.count; i++) {
         Range *range = open_ranges.items[i];
-        if (!range->is_repeat && (!range->thread || range->thread == this_thread))
+        if (!range->is_repeat && (!range->thread || covers_this_thread(range)))
             ok = hold(ranges, range);
     }
     give_lock();

@@ -21,7 +21,7 @@ void range_end(uint64_t id);
 const char *ranges_keep_text(const char *text);
 
 // Both fill an empty list, which keeps its ranges waiting until it is released.
-bool ranges_of_this_thread(PointerList *ranges);
+bool ranges_of_this_thread(PointerList *ranges, bool is_for_kernel);
 bool ranges_copy(PointerList *ranges, const PointerList *original);
 void ranges_release(PointerList *ranges);
 

@@ -17,7 +17,8 @@ Work *work_create(const Operation *operation, Context *context, uint32_t stream)
     if (!work)
         return NULL;
     *work = (Work){.references = 1, .stream = stream, .unmet = 1};
-    if (!ranges_of_this_thread(&work->ranges) || operation_copy(&work->operation, operation)) {
+    if (!ranges_of_this_thread(&work->ranges, operation->kind == OPERATION_KERNEL) ||
+        operation_copy(&work->operation, operation)) {
         ranges_release(&work->ranges);
         free(work);
         return NULL;

@@ -1,6 +1,7 @@
 // Runs the scenario that its argument names. With EDITED, some kernels are changed, for `--with`.
 #include <cooperative_groups.h>
 #include <cuda.h>
+#include <initializer_list>
 #include <nvtx3/nvToolsExt.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -167,6 +168,31 @@ static void threads() {
     nvtxRangePop();
 }
 
+static void *run_backward(void *) {
+    pthread_setname_np(pthread_self(), "pt_autograd_0");
+    nvtxRangePushA("step");
+    nvtxRangePushA("aten::mm, seq = 7, op_id = 12");
+    launch(2);
+    nvtxRangePop();
+    nvtxRangePop();
+    return NULL;
+}
+
+// As PyTorch names its threads and ranges.
+static void pytorch() {
+    nvtxRangePushA("step");
+    for (auto name : {"aten::mm, op_id = 3", "ours, seq = 1",
+                      "aten::mm, seq = 0, op_id = 4, sizes = [[2]], input_op_ids = [(3,0)]"}) {
+        nvtxRangePushA(name);
+        launch();
+        nvtxRangePop();
+    }
+    pthread_t thread;
+    pthread_create(&thread, NULL, run_backward, NULL);
+    pthread_join(thread, NULL);
+    nvtxRangePop();
+}
+
 // The launches of "held" finish inside "later", and a graph is captured outside its range.
 static void order() {
     int *flag;
@@ -302,7 +328,8 @@ int main(int, char **argv) {
         void (*run)();
     } scenarios[] = {{"pipeline", pipeline}, {"forms", forms},   {"threads", threads},
                      {"order", order},       {"memory", memory}, {"bulky", bulky},
-                     {"stray", stray},       {"crash", crash},   {"aliased", aliased}};
+                     {"stray", stray},       {"crash", crash},   {"aliased", aliased},
+                     {"pytorch", pytorch}};
     if (!strcmp(argv[1], "host"))
         return nvtxRangePushA("no GPU") + nvtxRangePop();
     cudaMalloc(&values, COUNT * sizeof *values);

@@ -41,6 +41,10 @@ class Regions(CommandTest):
     def test_a_pushed_range_has_its_own_thread_and_a_started_one_has_all(self):
         self.assert_counts("threads", {"process": (1, 3), "main": (1, 5), "worker": (1, 2)})
 
+    def test_pytorch_s_backward_pass_joins_its_caller_and_its_operators_lose_their_numbers(self):
+        operators = {"aten::mm": (2, 3), "aten::mm, sizes = [[2]]": (1, 1)}
+        self.assert_counts("pytorch", {"step": (1, 5), "ours, seq = 1": (1, 1), **operators})
+
     def test_launches_belong_where_they_were_submitted(self):
         self.assert_counts("order", {"held": (1, 3), "later": (1, 1), "graph": (1, 4)})
 
