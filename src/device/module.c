@@ -1,4 +1,5 @@
 #include "device/module.h"
+#include "device/hollow.h"
 
 #include <libiberty/demangle.h>
 #include <stdio.h>
@@ -150,6 +151,12 @@ static bool build(Function *function, Error *error) {
         library->image && image_kernel_resources(library->image, function->name, &cubin);
     function->kernel = kernel_build(device->simulator, library->ptx, function->origin->index,
                                     module->addresses, has_cubin ? &cubin : NULL, error);
+    if (function->kernel && has_cubin &&
+        !hollow_check(kernel_program(function->kernel), ptx_module_target(library->ptx), &cubin,
+                      error)) {
+        kernel_destroy(function->kernel);
+        function->kernel = NULL;
+    }
     if (function->kernel)
         function->max_threads = most_threads(function->kernel);
     return function->kernel != NULL;

@@ -34,6 +34,11 @@ loading_test(stripped STATUS 3 EXPECT "stripped" "-cudart shared" FLAGS -Xlinker
 loading_test(without_ptx STATUS 3 EXPECT "cudaErrorNoKernelImageForDevice" "code=compute_80"
   FLAGS -gencode arch=compute_80,code=sm_80)
 
+warpgauge_cuda_program(other_target other_target.cu -std=c++17
+  -gencode arch=compute_80,code=sm_80 -gencode arch=compute_89,code=compute_89)
+warpgauge_simulated_test(loading_other_target other_target STATUS 3 EXPECT "talkative ran"
+  "width 4, cudaSuccess" "vectors of 4" "guarded.*leaves out the work.*code=compute_80")
+
 warpgauge_simulated_test(loading_child_processes /bin/sh
   ARGS -c "$0 && $0" ${WARPGAUGE_PROGRAM_DIR}/loading_static_runtime EXPECT "${right}.*${right}")
 

@@ -5,6 +5,7 @@
 
 #include "base/names.h"
 #include "cuda/runtime/compiler_calls.h"
+#include "cuda/runtime/substitute.h"
 
 typedef struct {
     const void *wrapper; // NULL once unregistered
@@ -108,8 +109,10 @@ static Status resolve_kernel(const void *host, CUkernel *kernel) {
         return ran_out_of_memory ? cudaErrorMemoryAllocation : cudaSuccess;
     if (!symbol->kernel) {
         TRY(load(symbol->binary));
-        TRY(explain_missing(
-            symbol, cuLibraryGetKernel(&symbol->kernel, symbol->binary->library, symbol->name)));
+        CUlibrary library = symbol->binary->library;
+        if (!substitute_kernel(library, symbol->name, &symbol->kernel))
+            TRY(explain_missing(symbol,
+                                cuLibraryGetKernel(&symbol->kernel, library, symbol->name)));
     }
     *kernel = symbol->kernel;
     return cudaSuccess;

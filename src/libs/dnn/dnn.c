@@ -3,10 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-// Not the headers' version. PyTorch wants at least the one that it was built with, and from the
-// next one on it prefers cuDNN's attention, which we lack, to its own.
-enum { MAJOR = 9, MINOR = 15, PATCH = 0 };
-
 extern KernelImage dnn_small_kernels;
 
 static _Thread_local char last_error[256];
@@ -101,8 +97,16 @@ cudnnStatus_t cudnnGetStream(cudnnHandle_t handle, cudaStream_t *streamId) {
     return SUCCESS;
 }
 
+// PyTorch wants at least the version that it was built with, so this is the newest that suits the
+// card. After 9.10 cuDNN dropped Volta. After 9.15 PyTorch prefers its attention on Hopper, and we
+// lack that.
 size_t cudnnGetVersion(void) {
-    return MAJOR * 10000 + MINOR * 100 + PATCH;
+    int major = 0, minor = 0;
+    if (cuInit(0) == CUDA_SUCCESS) { // without a context, which nobody has asked for yet
+        cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 0);
+        cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0);
+    }
+    return 10 * major + minor < 75 ? 91002 : major >= 9 ? 91500 : MAX(CUDNN_VERSION, 91500);
 }
 
 size_t cudnnGetCudartVersion(void) {
@@ -117,7 +121,10 @@ cudnnStatus_t cudnnGetProperty(libraryPropertyType type, int *value) {
     REQUIRE_POINTERS(value);
     REQUIRE(type == MAJOR_VERSION || type == MINOR_VERSION || type == PATCH_LEVEL,
             "no such property");
-    *value = type == MAJOR_VERSION ? MAJOR : type == MINOR_VERSION ? MINOR : PATCH;
+    int version = (int)cudnnGetVersion();
+    *value = type == MAJOR_VERSION   ? version / 10000
+             : type == MINOR_VERSION ? version / 100 % 100
+                                     : version % 100;
     return SUCCESS;
 }
 
