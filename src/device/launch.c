@@ -146,6 +146,7 @@ static void finish(Work *work) {
     record.device = device->ordinal;
     record.stream = work->stream;
     record.planned = work->planned;
+    metric_put(&record.metrics, METRIC_PEAK_MEMORY_BYTES, (double)device->used_bytes);
     if (machine.settings.plan_bytes)
         metric_put(&record.metrics, METRIC_TIMED_BLOCKS,
                    record.metrics.present[METRIC_TIME_NS] ? (double)dim3_volume(record.grid) : 0);

@@ -64,6 +64,13 @@ static void print_energy(FILE *file, const Summary *summary) {
                 words_count(total->value[METRIC_POWER_W]).text);
 }
 
+// A small program's memory is of no interest.
+static void print_memory(FILE *file, const Summary *summary) {
+    double bytes = metric_get(&summary->launch_total.values, METRIC_PEAK_MEMORY_BYTES);
+    if (bytes >= 1 << 20)
+        fprintf(file, "Device memory peaks at %s.\n", words_bytes(bytes).text);
+}
+
 static void add_amounts(Table *table, const Summary *summary, uint64_t launches, double cost) {
     double whole = summary_cost(&summary->launch_total.values, summary->timed);
     table_add(table, decimal_format((double)launches).text);
@@ -202,6 +209,7 @@ bool profile_as_text(const Output *output, const Summary *summary, const Profile
                      Error *error) {
     print_heading(output->file, summary, view);
     print_energy(output->file, summary);
+    print_memory(output->file, summary);
     if (summary->launches) {
         fputc('\n', output->file);
         if (!print_kernels(output, summary, view, error))

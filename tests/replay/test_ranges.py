@@ -45,6 +45,10 @@ class Regions(CommandTest):
         operators = {"aten::mm": (2, 3), "aten::mm, sizes = [[2]]": (1, 1)}
         self.assert_counts("pytorch", {"step": (1, 5), "ours, seq = 1": (1, 1), **operators})
 
+    def test_a_region_has_the_peak_of_the_memory_that_was_allocated(self):
+        peak = self.regions_of("forms")["outer"]["metrics"]["peak_memory_bytes"]
+        self.assertIn(peak, range(4096, 8192))  # one array, and the module's few variables
+
     def test_launches_belong_where_they_were_submitted(self):
         self.assert_counts("order", {"held": (1, 3), "later": (1, 1), "graph": (1, 4)})
 
