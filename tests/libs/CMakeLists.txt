@@ -52,3 +52,7 @@ if(TARGET curand10)
     NVIDIA_CURAND="${WARPGAUGE_CUDA_INCLUDE}/../lib/libcurand.so.10")
   add_test(NAME libs_rand COMMAND test_libs_rand)
 endif()
+
+if(TARGET cudnn9)
+  add_subdirectory(dnn)
+endif()
