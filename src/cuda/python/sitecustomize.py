@@ -23,6 +23,7 @@ ADAPTERS = {
     "cupyx.profiler._time": "shorten_cupy_benchmark",
     "pycuda.compiler": "make_pycuda_cache",
     "torch._inductor.runtime.triton_heuristics": "label_inductor_kernels",
+    "torch.cuda": "prepare_torch",
     "triton.backends.nvidia.compiler": "steer_triton",
     "triton.testing": "shorten_triton_benchmarks",
 }

@@ -23,6 +23,10 @@ STEERED = (
     "Triton compiles for sm_89 here, with mma.sync in place of wgmma and TMA, which are not "
     "simulated; on the real card its matrix kernels are faster"
 )
+TORCH_THAT_WORKS = (
+    "conda-forge's CUDA build works: CONDA_OVERRIDE_CUDA=12.9 micromamba create -n torch "
+    "-c conda-forge 'pytorch=2.10=cuda129*'"
+)
 SUMMARIES: dict[str, Callable[[list[float]], object]] = {
     "min": min,
     "max": max,
@@ -114,6 +118,31 @@ def label_inductor_kernels(_: ModuleType) -> None:
     """With a warm cache, Inductor launches Triton's kernels and never calls its compiler."""
     if needs_steering(compute_capability()):
         remark(STEERED)
+
+
+def prepare_torch(cuda: Any) -> None:
+    core = importlib.import_module("torch._C")
+    targets = getattr(core, "_cuda_getArchFlags", str)() or ""
+    if not targets:
+        remark(f"this PyTorch was built without CUDA; {TORCH_THAT_WORKS}")
+        return
+    if "compute_" not in targets:
+        remark(
+            "this PyTorch has no PTX, as is usual for PyPI's wheels, so its kernels cannot be "
+            f"simulated; {TORCH_THAT_WORKS}"
+        )
+        return
+    with contextlib.suppress(OSError, KeyError):  # PyTorch would make only the last folder
+        Path(os.environ["PYTORCH_KERNEL_CACHE_PATH"]).mkdir(parents=True, exist_ok=True)
+
+    def avoid_old_attention() -> None:
+        if compute_capability() < 80 and "compute_7" not in targets:
+            remark(
+                "PyTorch has no PTX for this card's fused attention, so any attention is unfused"
+            )
+            core._set_sdp_use_mem_efficient(False)
+
+    cuda._lazy_call(avoid_old_attention)
 
 
 def redirect_runtime(bindings: ModuleType) -> None:
