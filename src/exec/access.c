@@ -176,8 +176,13 @@ static bool allow_stray_load(Runner *run, const Op *op, Access *access, unsigned
 static bool is_widened(const Runner *run, const Op *op, const Access *access, uint64_t address,
                        const View *view) {
     const PtxForm *form = op->step->form;
-    return form->opcode == PTX_LD && form->vector == 4 && run->grid->launch.dynamic_shared_bytes &&
-           !run->grid->launch.check && view_holds(view, address, access->bytes / 4 * 3) &&
+    if (form->opcode != PTX_LD || form->vector != 4)
+        return false;
+    const PtxOperand *fourth = &op->step->instruction->destinations[3];
+    bool is_used =
+        fourth->kind == OPERAND_REGISTER && run->code->program->registers.items[fourth->index].uses;
+    return !is_used && run->grid->launch.dynamic_shared_bytes && !run->grid->launch.check &&
+           view_holds(view, address, access->bytes / 4 * 3) &&
            !view_holds(view, address, access->bytes);
 }
 

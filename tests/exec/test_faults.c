@@ -53,6 +53,9 @@ static void only_the_fourth_element_may_lie_past_dynamic_shared_memory(void **st
     RigLaunch launch = {.block = {.x = 1}, .pointers = {loaded}, .dynamic_shared_bytes = 28};
     rig_run(*state, ptx, launch);
     assert_int_equal(*loaded, 7);
+    const char *used = ".extern .shared .align 16 .u32 tile[];" RIG_KERNEL(
+        "ld.shared.v4.u32 {%r1, %r2, %r3, %r4}, [tile+16];" STORE("%r4"));
+    assert_contains(rig_try(*state, used, launch)->message, "outside the 28 bytes");
     launch.dynamic_shared_bytes = 24;
     assert_contains(rig_try(*state, ptx, launch)->message, "outside the 24 bytes");
 }
