@@ -88,7 +88,7 @@ ALWAYS_INLINE void note_lines(Survey *survey, SurveyedSite site, uint64_t salt, 
                               unsigned count) {
     TraceLine first = trace_line_at(at);
     bool is_atomic = site.reads && site.writes;
-    unsigned passes = MAX(is_atomic ? 0 : trace_line_updates(first), site.least_l1_passes);
+    unsigned passes = MAX(is_atomic ? 0 : trace_line_passes(first), site.least_l1_passes);
     survey->l1_passes += MAX(passes, count / TAGS_PER_PASS);
     if (UNLIKELY(is_atomic || site.bypasses_l1 || trace_line_space(first) != LINE_DEVICE)) {
         note_rare_lines(survey, site, at, count);

@@ -5,3 +5,5 @@ find_library(LAPACK_ARCHIVE liblapack.a PATH_SUFFIXES lapack REQUIRED)
 find_library(BLAS_ARCHIVE libblas.a PATH_SUFFIXES blas REQUIRED)
 find_package(Threads REQUIRED)
 warpgauge_layer(learn wg_base ${LAPACKE_ARCHIVE} ${LAPACK_ARCHIVE} ${BLAS_ARCHIVE} Threads::Threads m)
+# Only LAPACK calls it, and LAPACK comes later on the linker's line.
+target_link_options(wg_learn INTERFACE LINKER:--undefined=xerbla_)

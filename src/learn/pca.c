@@ -3,14 +3,6 @@
 #include <lapacke.h>
 #include <math.h>
 
-// LAPACK's hook for a bad argument. Its own would end the process; without it the routine returns
-// a status.
-void xerbla_(const char *routine, const lapack_int *argument, size_t routine_length);
-
-void xerbla_(const char *routine, const lapack_int *argument, size_t routine_length) {
-    (void)routine, (void)argument, (void)routine_length;
-}
-
 static Matrix covariance_of(Arena *arena, const Matrix *data) {
     Matrix covariance = matrix_of_zeros(arena, data->columns, data->columns);
     for (uint32_t row = 0; row < data->rows; row++) {

@@ -29,14 +29,16 @@ typedef struct {
 
 static bool place_blocks(const Gpu *gpu, const Sample *launch, Placement *placement) {
     const double *of = launch->metrics.value;
-    BlockDemand demand = {(uint32_t)MIN(dim3_volume(launch->block), UINT32_MAX),
-                          (uint32_t)fmin(fmax(of[METRIC_REGISTERS_PER_THREAD], 0), INT32_MAX),
-                          (uint32_t)fmin(fmax(of[METRIC_SHARED_BYTES_PER_BLOCK], 0), INT32_MAX)};
+    BlockDemand demand = {
+        .threads = (uint32_t)MIN(dim3_volume(launch->block), UINT32_MAX),
+        .registers_per_thread = (uint32_t)fmin(fmax(of[METRIC_REGISTERS_PER_THREAD], 0), INT32_MAX),
+        .shared_bytes = (uint32_t)fmin(fmax(of[METRIC_SHARED_BYTES_PER_BLOCK], 0), INT32_MAX)};
     Occupancy occupancy = gpu_occupancy(gpu, demand);
     double blocks = (double)dim3_volume(launch->grid), per_sm = ceil(blocks / gpu->sms);
     if (!occupancy.blocks_per_sm || !blocks)
         return false;
-    double taken = (double)occupancy.blocks_per_sm * occupancy.shared_bytes_per_block;
+    uint64_t shared = (uint64_t)occupancy.blocks_per_sm * occupancy.shared_bytes_per_block;
+    double taken = (double)gpu_carve_out(gpu, shared) + gpu->l1_reserved_kib * 1024.0;
     *placement = (Placement){.blocks = blocks,
                              .warps_per_block = occupancy.warps_per_block,
                              .sms = fmin(blocks, gpu->sms),
@@ -78,10 +80,13 @@ static void time_memory(Estimate *estimate) {
     const Traffic *traffic = &estimate->traffic;
     double ghz = gpu->clock_mhz / 1000, *out = estimate->out;
     double link = fmax(traffic->l2_read, traffic->l2_written) / gpu->link_bytes_per_clock;
-    double slices = (traffic->l2_read + traffic->l2_written) / gpu->l2_slice_bytes_per_clock;
+    double inlet = gpu->l2_inlet_bytes_per_clock;
+    double slices =
+        (traffic->l2_read + (inlet ? 0 : traffic->l2_written)) / gpu->l2_slice_bytes_per_clock;
+    slices = fmax(
+        slices, part_of(traffic->l2_written + traffic->l2_read * SECTOR_BYTES / LINE_BYTES, inlet));
     out[QUANTITY_TIME_L2] = fmax(link * estimate->busiest, slices / gpu->l2_slices);
-    out[QUANTITY_TIME_DRAM] = (traffic->dram_read + traffic->dram_written) * ghz /
-                              (gpu->dram_gbps * gpu->dram_efficiency);
+    out[QUANTITY_TIME_DRAM] = traffic->dram_held * ghz / (gpu->dram_gbps * gpu->dram_efficiency);
     out[QUANTITY_TIME_ATOMIC] = gpu->atomic_cycles * fmax(of[METRIC_WORK_ATOMIC] / gpu->l2_slices,
                                                           of[METRIC_WORK_ATOMIC_SERIAL]);
     out[QUANTITY_TIME_HOST] = of[METRIC_HOST_BYTES] * ghz / gpu->host_link_gbps;
@@ -92,10 +97,12 @@ static double trip_cycles(const Estimate *estimate) {
     const Gpu *gpu = estimate->gpu;
     const double *of = estimate->of;
     const Traffic *traffic = &estimate->traffic;
-    double requests = of[METRIC_GLOBAL_LOAD_REQUESTS] + of[METRIC_GLOBAL_ATOMIC_REQUESTS];
+    double local = of[METRIC_LOCAL_LOAD_SECTORS] * SECTOR_BYTES;
+    double requests =
+        of[METRIC_GLOBAL_LOAD_REQUESTS] + of[METRIC_GLOBAL_ATOMIC_REQUESTS] + local / LINE_BYTES;
     double trips = of[METRIC_PATH_TRIPS] * estimate->placement.warps_per_block;
     double together = fmax(part_of(requests, trips), 1);
-    double asked = traffic->loaded + of[METRIC_GLOBAL_ATOMIC_SECTORS] * SECTOR_BYTES;
+    double asked = traffic->loaded + local + of[METRIC_GLOBAL_ATOMIC_SECTORS] * SECTOR_BYTES;
     const double bytes[] = {traffic->l2_read, traffic->dram_read, of[METRIC_HOST_BYTES]};
     const double added[] = {gpu->l2_latency - gpu->l1_latency, gpu->dram_latency - gpu->l2_latency,
                             gpu->host_latency_ns * gpu->clock_mhz / 1000};
@@ -212,7 +219,8 @@ static void describe_ratios(const Estimate *estimate) {
         efficiency_of(of[METRIC_GLOBAL_STORE_BYTES], of[METRIC_GLOBAL_STORE_SECTORS]);
     out[QUANTITY_L1_MISSES] = fmin(part_of(traffic->l2_read, traffic->loaded), 1);
     out[QUANTITY_L1_PRESSURE] = traffic->l1_pressure / (1 + traffic->l1_pressure);
-    out[QUANTITY_L2_MISSES] = part_of(traffic->dram_read, traffic->l2_read);
+    out[QUANTITY_DENSITY] = traffic->density;
+    out[QUANTITY_L2_MISSES] = fmin(part_of(traffic->dram_read, traffic->l2_read), 1);
     out[QUANTITY_L2_PRESSURE] = footprint / (footprint + gpu->l2_kib * 1024.0);
     out[QUANTITY_L2_WRITES] = part_of(traffic->l2_written, traffic->l2_read + traffic->l2_written);
     out[QUANTITY_DRAM_WRITES] =

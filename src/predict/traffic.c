@@ -34,6 +34,41 @@ static double l1_misses(const double *of, const Placement *placement, Traffic *t
     return once + (traffic->loaded - by_blocks) * lost;
 }
 
+// A split L2 keeps a copy of a line in each other part whose SMs use it. A line that one block
+// alone uses has one in most cases, and one that many do has all.
+static double l2_capacity(const Gpu *gpu, const double *of) {
+    double parts = gpu->l2_partitions;
+    double users = fmax(
+        part_of(of[METRIC_BLOCK_READ_BYTES] + of[METRIC_DIRTIED_BYTES], of[METRIC_FOOTPRINT_BYTES]),
+        1);
+    return gpu->l2_kib * 1024.0 / (1 + (parts - 1) * (1 - pow(1 - 1 / parts, users)));
+}
+
+static void dram_traffic(const Gpu *gpu, const double *of, Traffic *traffic) {
+    double capacity = l2_capacity(gpu, of), lost = share_lost(of, capacity);
+    double earlier = fmin(of[METRIC_EARLIER_BYTES], capacity),
+           footprint = of[METRIC_FOOTPRINT_BYTES];
+    double asked = traffic->loaded + of[METRIC_GLOBAL_ATOMIC_SECTORS] * SECTOR_BYTES;
+    double read = fmin(of[METRIC_FRESH_READ_BYTES] + lost * of[METRIC_REUSED_READ_BYTES], asked);
+    double written = of[METRIC_FRESH_WRITE_BYTES] + lost * of[METRIC_REUSED_WRITE_BYTES];
+    double distant = of[METRIC_FRESH_READ_BYTES] + of[METRIC_REUSED_READ_BYTES] +
+                     of[METRIC_FRESH_WRITE_BYTES] + of[METRIC_REUSED_WRITE_BYTES];
+    traffic->density =
+        distant ? fmin(fmax(part_of(distant, footprint), 1.0 * SECTOR_BYTES / LINE_BYTES), 1) : 1;
+    traffic->l2_read = fmax(traffic->l2_read, read);
+    double line_bytes = traffic->density * LINE_BYTES;
+    traffic->dram_read = read * fmax(gpu->l2_fetch_bytes / line_bytes, 1);
+    // Lines leave once L2 is full, and are taken to be as often dirty as this launch's. Others are
+    // cleaned when too many are dirty.
+    double dirty = part_of(of[METRIC_DIRTIED_BYTES], footprint);
+    double evicted = earlier + (read + written) / traffic->density - capacity;
+    double surplus =
+        earlier * fmin(dirty, gpu->l2_dirty_share) + written - gpu->l2_dirty_share * capacity;
+    traffic->dram_written = fmax(fmax(evicted * dirty, surplus), 0);
+    traffic->dram_held =
+        (read + traffic->dram_written) * fmax(gpu->dram_burst_bytes / line_bytes, 1);
+}
+
 Traffic traffic_of(const Gpu *gpu, const MetricValues *survey, const Placement *placement) {
     const double *of = survey->value;
     double atomics = of[METRIC_GLOBAL_ATOMIC_SECTORS] * SECTOR_BYTES;
@@ -42,15 +77,6 @@ Traffic traffic_of(const Gpu *gpu, const MetricValues *survey, const Placement *
     traffic.l2_written =
         (of[METRIC_GLOBAL_STORE_SECTORS] + of[METRIC_LOCAL_STORE_SECTORS]) * SECTOR_BYTES + atomics;
 
-    double capacity = gpu->l2_kib * 1024.0, lost = share_lost(of, capacity);
-    double unwritten = of[METRIC_FRESH_WRITE_BYTES] + lost * of[METRIC_REUSED_WRITE_BYTES];
-    traffic.dram_read = fmin(of[METRIC_FRESH_READ_BYTES] + lost * of[METRIC_REUSED_READ_BYTES],
-                             traffic.loaded + atomics);
-    traffic.l2_read = fmax(traffic.l2_read, traffic.dram_read);
-    // Lines leave once L2 is full, and are taken to be as often dirty as this launch's.
-    double evicted =
-        fmin(of[METRIC_EARLIER_BYTES], capacity) + traffic.dram_read + unwritten - capacity;
-    traffic.dram_written =
-        fmax(evicted, 0) * part_of(of[METRIC_DIRTIED_BYTES], of[METRIC_FOOTPRINT_BYTES]);
+    dram_traffic(gpu, of, &traffic);
     return traffic;
 }

@@ -16,6 +16,8 @@ typedef struct {
 
 typedef struct {
     double loaded, l2_read, l2_written, dram_read, dram_written; // bytes
+    double dram_held;   // the bytes that DRAM could have moved in the time of those
+    double density;     // the share of its lines that it touches
     double l1_pressure; // what resident blocks load, over L1's size
 } Traffic;
 

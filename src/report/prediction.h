@@ -5,7 +5,8 @@
 #include "predict/steps.h"
 #include "report/report.h"
 
-// CSV has only the first sheet. JSON also has the study's notes.
+// The first sheet is the main one: CSV has no other, and text ends with it. JSON also has the
+// study's notes.
 void report_sheets(Study *study, const Output *output, const Sheet *sheets, uint32_t count);
 
 // A profile, and the cards to predict it for.

@@ -76,6 +76,6 @@ void report_sheets(Study *study, const Output *output, const Sheet *sheets, uint
     }
     for (uint32_t i = 0; output->format == FORMAT_TEXT && i < count; i++) {
         fputs(i ? "\n" : "", output->file);
-        sheet_as_text(study, output, &sheets[i]);
+        sheet_as_text(study, output, &sheets[count - 1 - i]);
     }
 }
