@@ -14,6 +14,8 @@ CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
 
 .PHONY: all demo test test-clients test-clients-light sanitize accuracy
 .PHONY: bench bench-sampling bench-selection bench-report lint fuzz configure everything clean
+.PHONY: all demo test test-clients test-clients-light sanitize accuracy bench bench-sampling bench-selection models bench-prediction bench-trees lint fuzz configure everything clean
+.PHONY: all demo test test-clients test-clients-light sanitize bench bench-sampling bench-selection bench-report lint fuzz configure everything clean
 .NOTPARALLEL:
 
 all: configure
@@ -59,6 +61,23 @@ bench-report: all
 bench-selection: all
 	@$(COMPILE) $(BUILD) -j $(JOBS) --target sampling_programs
 	@python3 bench/selection.py $(BUILD) $(if $(TRACES),--traces "$(TRACES)")
+
+# Trains the models that `predict` ships with again, as any change to timing calls for.
+models: all
+	@$(COMPILE) $(BUILD) -j $(JOBS) --target program_corpus
+	@python3 -B bench/prediction/train_shipped.py $(BUILD) models/simulated.wgm
+	@$(COMPILE) $(BUILD) -j $(JOBS) --target warpgauge
+
+# DVFS=DIR adds the measurements that docs/prediction.md names.
+bench-prediction: all
+	@$(COMPILE) $(BUILD) -j $(JOBS) --target sampling_programs
+	@python3 -B bench/prediction/score_shipped.py $(BUILD)
+	@$(if $(DVFS),python3 -B bench/prediction/dvfs.py $(BUILD) "$(DVFS)"/*-Power.csv.gz)
+
+# TUTORIAL=DIR holds the databases of GPU Mangrove's tutorial.
+bench-trees: all
+	@PYTHONPATH=$$(scripts/install-wheels.sh scikit-learn) \
+	    python3 -B bench/prediction/scikit.py $(BUILD) "$(TUTORIAL)"
 
 # clang-tidy needs the generated headers.
 lint: everything
