@@ -13,9 +13,8 @@ COMPILE = cmake --build
 CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
 
 .PHONY: all demo test test-clients test-clients-light sanitize accuracy
-.PHONY: bench bench-sampling bench-selection bench-report lint fuzz configure everything clean
-.PHONY: all demo test test-clients test-clients-light sanitize accuracy bench bench-sampling bench-selection models bench-prediction bench-trees lint fuzz configure everything clean
-.PHONY: all demo test test-clients test-clients-light sanitize bench bench-sampling bench-selection bench-report lint fuzz configure everything clean
+.PHONY: bench bench-sampling bench-selection bench-report bench-prediction bench-trees models
+.PHONY: lint fuzz configure everything clean
 .NOTPARALLEL:
 
 all: configure
