@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import subprocess
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from statistics import mean
 
@@ -26,7 +25,7 @@ def place_of(point: Point) -> str:
     return ",".join(map(str, point.arguments))
 
 
-def simulate(build: Path, options: Sequence[str], probe: str, points: list[Point]) -> list[float]:
+def simulate(build: Path, options: list[str], probe: str, points: list[Point]) -> list[float]:
     program = [str(build / "programs/probes"), probe, *map(place_of, points)]
     command = [str(build / "bin/warpgauge"), "run", *options, "--", *program]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
@@ -40,14 +39,14 @@ def judge(
 ) -> bool:
     options = ["--gpu", card, *(f"--set={change}" for change in arguments.set)]
     figures = simulate(arguments.build, options, probe, points)
-    errors = [figure / point.measured - 1 for point, figure in zip(points, figures, strict=True)]
+    errors = [figure / point.measured - 1 for point, figure in zip(points, figures)]
     worst = max(range(len(points)), key=lambda i: abs(errors[i]))
     error = mean(map(abs, errors))
     missed = has_target and error > TARGET
     cells = (len(points), f"{error:.1%}", f"{errors[worst]:+.1%}", place_of(points[worst]))
     print(ROW.format(card, probe, *cells, "MISSED" if missed else "").rstrip(), flush=True)
     if arguments.verbose:
-        for point, figure, off in zip(points, figures, errors, strict=True):
+        for point, figure, off in zip(points, figures, errors):
             print(f"{place_of(point):>28}{point.measured:>10g}{figure:>10.4g}{off:>+9.1%}")
     return not missed
 
@@ -68,7 +67,12 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     arguments = parse_arguments()
     curves = [
-        (card, probe, spread(points, max(arguments.points or benchmark.points, 1)), benchmark.has_target)
+        (
+            card,
+            probe,
+            spread(points, max(arguments.points or benchmark.points, 1)),
+            benchmark.has_target,
+        )
         for name, benchmark in BENCHMARKS.items()
         if name in (arguments.benchmark or BENCHMARKS)
         for card, path in files_of(arguments.data, name)

@@ -53,8 +53,8 @@ static double cache_bandwidth(const Point &point) {
     Buffer<T> data(sweep_pieces * SWEEP_PIECE / sizeof(T));
     Buffer<double> sink(1);
     warm_l2(data.items, sweep_pieces, sink.items);
-    // Where L1 may keep some of the data, even the short run must go round them.
-    size_t unit = point[0] < BEYOND_L1 ? std::max(point[0], 96 * KIB) : 128 * KIB, next = 0;
+    // Where L1 may keep some of the data, even the short run must get well past its first lap.
+    size_t unit = point[0] < BEYOND_L1 ? std::max(4 * point[0], 96 * KIB) : 128 * KIB, next = 0;
     double ns = ns_per_unit(unit / PIECE / warps + 1, 2, [&](size_t turns) {
         reread<<<sm_count(), warps * 32>>>(data.items, reinterpret_cast<T *>(sink.items), pieces,
                                            next, turns);

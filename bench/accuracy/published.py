@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Callable, Iterator, List, Tuple
 
 KIB = 1024
 # Further on, the curves are flat and only cost time and memory.
@@ -32,7 +32,7 @@ class Point:
     measured: float
 
 
-Curves = Iterator[tuple[str, list[Point]]]  # each with the name of its probe
+Curves = Iterator[Tuple[str, List[Point]]]  # each with the name of its probe
 
 
 def rows_of(text: str) -> list[list[float]]:

@@ -20,6 +20,10 @@ static void limit(Occupancy *occupancy, OccupancyLimiter limiter, uint64_t block
 }
 
 Occupancy gpu_occupancy(const Gpu *gpu, BlockDemand demand) {
+    return gpu_preferred_occupancy(gpu, demand, 0);
+}
+
+Occupancy gpu_preferred_occupancy(const Gpu *gpu, BlockDemand demand, uint32_t carve_out) {
     uint64_t shared =
         round_up((uint64_t)demand.shared_bytes + gpu->shared_reserved_bytes, gpu->shared_granule);
     uint32_t warps = (uint32_t)divide_up(demand.threads, WARP_SIZE);
@@ -32,8 +36,15 @@ Occupancy gpu_occupancy(const Gpu *gpu, BlockDemand demand) {
     limit(&occupancy, LIMITED_BY_BLOCKS, gpu->max_blocks_per_sm);
     limit(&occupancy, LIMITED_BY_REGISTERS,
           warps_by_registers(gpu, demand.registers_per_thread) / warps);
+    uint64_t room = gpu->shared_kib_per_sm * UINT64_C(1024);
+    // A preference yields to the need of one block, and does not bind a kernel that has none.
+    if (carve_out) {
+        uint64_t preferred = room * MIN(carve_out - 1, 100) / 100;
+        occupancy.preferred_shared_bytes = (uint32_t)preferred;
+        room = demand.shared_bytes ? gpu_carve_out(gpu, MAX(preferred, shared)) : room;
+    }
     if (shared)
-        limit(&occupancy, LIMITED_BY_SHARED_MEMORY, gpu->shared_kib_per_sm * 1024 / shared);
+        limit(&occupancy, LIMITED_BY_SHARED_MEMORY, room / shared);
     return occupancy;
 }
 

@@ -16,7 +16,8 @@ static bool is_prime(uint32_t number) {
 // a hash would not allow, and no round stride conflicts.
 Cache l1_shape(const Gpu *gpu, const Occupancy *occupancy) {
     uint64_t shared = (uint64_t)occupancy->blocks_per_sm * occupancy->shared_bytes_per_block;
-    uint64_t taken = gpu_carve_out(gpu, shared) + gpu->l1_reserved_kib * UINT64_C(1024);
+    uint64_t taken = gpu_carve_out(gpu, MAX(shared, occupancy->preferred_shared_bytes)) +
+                     gpu->l1_reserved_kib * UINT64_C(1024);
     uint64_t bytes = MAX(gpu->l1_kib * UINT64_C(1024), taken) - taken;
     uint32_t exact = (uint32_t)MAX(bytes / LINE_BYTES / gpu->l1_ways, 1), sets = exact;
     for (uint32_t distance = 1; !is_prime(sets); distance++)

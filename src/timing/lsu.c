@@ -156,6 +156,10 @@ void issue_access(Sm *sm, unsigned id, uint64_t now) {
         done = MAX(done, shared_done);
     }
 
+    // A block keeps its place until L1 has taken its stores.
+    if (op->kind == OP_STORE)
+        sm->residents[warp->resident].end = MAX(sm->residents[warp->resident].end, done);
+
     Stamp stamp = stamp_from(sm, op, done, site.lines ? STALL_GLOBAL_MEMORY : STALL_SHARED_MEMORY);
     if (sm->need_count != first_need) {
         stamp = PENDING + sm->access_count;

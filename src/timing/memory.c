@@ -75,8 +75,8 @@ static void begin_fill(const Memory *memory, CacheLine *line, unsigned sectors, 
 static void write_back(Memory *memory, Request *request, uint64_t now, CacheLine line) {
     memory->evicted_sectors += count_sectors(line.dirty);
     memory->merged_sectors += count_sectors(line.partial);
-    uint64_t leaves = dram_write(&memory->dram, channel_of(&memory->mapping, line.number), now, count_sectors(line.dirty),
-                                 line.partial != 0);
+    uint64_t leaves = dram_write(&memory->dram, channel_of(&memory->mapping, line.number), now,
+                                 count_sectors(line.dirty), line.partial != 0);
     request->done = MAX(request->done, leaves + memory->gpu->l2_latency);
 }
 
@@ -206,6 +206,6 @@ uint64_t memory_idle_at(const Memory *memory) {
         ticks = MAX(ticks, MAX(slice->port.free_at, slice->inlet.free_at));
     const Channel *channels = memory->dram.channels;
     for (uint32_t i = 0; i < memory->dram.channel_count; i++)
-        ticks = MAX(ticks, channels[i].bus.free_at + channels[i].gathered);
+        ticks = MAX(ticks, channels[i].bus.free_at);
     return divide_up(ticks, TICKS_PER_CYCLE);
 }

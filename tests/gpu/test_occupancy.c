@@ -38,7 +38,31 @@ static void blocks_fit_as_worked_out_by_hand(void **state) {
     }
 }
 
+// The preference is rounded up to one of the card's steps: 5% of the a100's 164 KiB to 16.
+static void a_preferred_carve_out_limits_blocks_that_use_shared_memory(void **state) {
+    (void)state;
+    static const struct {
+        const char *gpu;
+        uint32_t shared_kib, percent, blocks;
+    } cases[] = {{"a100", 4, 5, 3},
+                 {"a100", 20, 5, 1},
+                 {"a100", 20, 100, 7},
+                 {"a100", 0, 0, 32},
+                 {"t4", 8, 0, 4}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Gpu gpu;
+        Error error;
+        assert_true(gpu_load(&gpu, cases[i].gpu, &error));
+        BlockDemand demand = {32, 16, cases[i].shared_kib << 10};
+        assert_int_equal(gpu_preferred_occupancy(&gpu, demand, cases[i].percent + 1).blocks_per_sm,
+                         cases[i].blocks);
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(blocks_fit_as_worked_out_by_hand)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(blocks_fit_as_worked_out_by_hand),
+        cmocka_unit_test(a_preferred_carve_out_limits_blocks_that_use_shared_memory),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

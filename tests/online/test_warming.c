@@ -10,7 +10,8 @@ static const char consumer[] =
     RIG_KERNEL(AT_OWN_WORD "ld.global.u32 %r1, [%rd1]; setp.eq.u32 %p1, %r1, -1; @%p1 trap;");
 
 static Rig *open_small_card(void) {
-    return rig_open((RigOptions){.timed = true, .settings = {"sms=2", "l2_kib=256"}});
+    return rig_open((RigOptions){
+        .timed = true, .settings = {"sms=2", "l2_kib=256", "l2_partitions=1", "l2_dirty_share=1"}});
 }
 
 static const MetricValues *run(Rig *rig, const char *ptx, const void *data, uint32_t bytes,
@@ -44,6 +45,21 @@ static void an_untimed_launch_evicts_and_leaves_dirty_lines(void **state) {
     rig_close(rig);
 }
 
+// Copies take room as well, so data of L2's size is mostly gone again, as after a timed launch.
+static void an_untimed_launch_leaves_copies_in_a_split_l2(void **state) {
+    (void)state;
+    double read[2];
+    for (int is_timed = 0; is_timed < 2; is_timed++) {
+        Rig *rig = rig_open((RigOptions){.timed = true, .settings = {"sms=2", "l2_kib=256"}});
+        uint8_t *data = rig_allocate(rig, L2_BYTES);
+        run(rig, producer, data, L2_BYTES, is_timed ? TIME_ALWAYS : TIME_NEVER);
+        read[is_timed] =
+            run(rig, consumer, data, L2_BYTES, TIME_ALWAYS)->value[METRIC_DRAM_READ_BYTES];
+        rig_close(rig);
+    }
+    assert_true(read[1] > L2_BYTES / 2.0 && read[0] > 0.9 * read[1] && read[0] < 1.1 * read[1]);
+}
+
 // Reads one word of each block's part, and then computes for long enough to be steady.
 static const char ponderer[] =
     RIG_KERNEL("mad.wide.u32 %rd1, %n, 128, %a; ld.global.u32 %r1, [%rd1];"
@@ -64,6 +80,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_untimed_launch_has_counts_and_leaves_its_data_in_l2),
         cmocka_unit_test(an_untimed_launch_evicts_and_leaves_dirty_lines),
+        cmocka_unit_test(an_untimed_launch_leaves_copies_in_a_split_l2),
         cmocka_unit_test(untimed_blocks_leave_their_data_in_l2),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

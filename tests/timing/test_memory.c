@@ -92,7 +92,8 @@ static void a_stream_reaches_the_bandwidth_of_dram(void **state) {
 static void a_copy_shares_it_between_reads_and_write_backs(void **state) {
     (void)state;
     enum { BYTES = 16 * MIB };
-    Rig *rig = rig_open(ON("v100", "l2_kib=1024", "dram_efficiency=1", "dram_turnaround_ns=50"));
+    Rig *rig = rig_open(ON("v100", "l2_kib=1024", "dram_efficiency=1", "dram_turnaround_ns=50",
+                           "dram_write_batch_bytes=4096"));
     MetricValues metrics = run_timed(
         rig, STREAM(READ WRITE), over(rig_allocate(rig, BYTES), rig_allocate(rig, BYTES), BYTES));
     double written = metrics.value[METRIC_DRAM_WRITE_BYTES];
