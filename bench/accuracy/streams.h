@@ -1,6 +1,8 @@
 // Kernels in which each thread handles one double, by how many threads an SM may hold.
 #pragma once
 
+#include <climits>
+
 #include "probe.h"
 
 enum StreamKind { WRITE, READ, SCALE, TRIAD_OF_3, TRIAD_OF_4, THREE_POINT, FIVE_POINT };
@@ -53,9 +55,10 @@ struct Arrays {
 template <StreamKind kind>
 static void run_stream(const Arrays &arrays, size_t first, dim3 grid, size_t threads,
                        size_t blocks_per_sm) {
-    size_t shared =
-        attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor) / (blocks_per_sm + 1) + 1;
-    check(cudaFuncSetAttribute(stream<kind>, cudaFuncAttributeMaxDynamicSharedMemorySize, shared));
+    size_t shared = 0;
+    check(cudaFuncSetAttribute(stream<kind>, cudaFuncAttributePreferredSharedMemoryCarveout, 5));
+    for (int fit = INT_MAX; fit > static_cast<int>(blocks_per_sm);)
+        check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&fit, stream<kind>, 32, shared += 256));
     stream<kind><<<grid, threads, shared>>>(arrays.at(0, first), arrays.at(1, first),
                                             arrays.at(2, first), arrays.at(3, first),
                                             grid.x * threads);
@@ -71,16 +74,17 @@ __global__ void churn(double2 *out, size_t apart, int reads, bool writes) {
         *out = {sum, sum};
 }
 
-// Enough for blocks to fall out of step, and more of them where they are small.
-static size_t waves_for(size_t threads_per_sm) {
-    return std::clamp<size_t>(4096 / threads_per_sm, 4, 16);
+// Enough for blocks to fall out of step, and more of them where they are small. Write-backs come
+// in bursts of about a wave, which only a longer run evens out.
+static size_t waves_for(size_t threads_per_sm, bool writes_back = false) {
+    return std::clamp<size_t>(4096 / threads_per_sm, writes_back ? 8 : 4, 16);
 }
 
 // Point: threads, blocks on an SM. No line is used while L2 may still hold it. Gives GB/s.
 template <StreamKind kind>
 static double dram_stream(const Point &point) {
     static const size_t in_l2 = l2_bytes() / sizeof(double);
-    static const Arrays arrays(3 * in_l2 + 32 * 2048 * sm_count());
+    static const Arrays arrays(3 * in_l2 + 64 * 2048 * sm_count());
     static size_t next = 0;
     if (!next) {
         // L2 starts with this kernel's share of lines that must be written back.
@@ -89,12 +93,13 @@ static double dram_stream(const Point &point) {
                                     arrays_read(kind), kind != READ);
     }
     size_t threads = point.at(0), wave = point.at(1) * sm_count();
-    double ns = ns_per_unit(waves_for(threads * point[1]) * wave, 3, [&](size_t blocks) {
-        size_t count = (blocks * threads / Arrays::MARGIN + 1) * Arrays::MARGIN;
-        next = next + count > arrays.count ? 0 : next;
-        run_stream<kind>(arrays, next, blocks, threads, point[1]);
-        next += count;
-    });
+    double ns =
+        ns_per_unit(waves_for(threads * point[1], kind != READ) * wave, 3, [&](size_t blocks) {
+            size_t count = (blocks * threads / Arrays::MARGIN + 1) * Arrays::MARGIN;
+            next = next + count > arrays.count ? 0 : next;
+            run_stream<kind>(arrays, next, blocks, threads, point[1]);
+            next += count;
+        });
     return arrays_used(kind) * threads * sizeof(double) / ns;
 }
 

@@ -215,4 +215,7 @@ void code_launch(Codec *codec, SavedLaunch *launch) {
     CODE_LIST(launch->regions, code_region);
     CODE_LIST(launch->textures, code_texture);
     CODE_LIST(launch->mallocs, code_malloc);
+    // Only a launch with a preference has this.
+    if (codec->out ? launch->carve_out : bytes_left(codec))
+        CODE_UP_TO(launch->carve_out, 101);
 }

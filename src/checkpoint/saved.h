@@ -63,7 +63,7 @@ typedef struct {
     LIST(SavedVariable) variables;
 
     Dim3 grid, block;
-    uint32_t dynamic_shared_bytes, stack_limit;
+    uint32_t dynamic_shared_bytes, carve_out, stack_limit;
     uint64_t id, grid_workspace, heap_room;
     double start_ns;
     Blob parameters;

@@ -155,8 +155,15 @@ uint32_t kernel_registers(const Kernel *kernel) {
     return kernel->registers;
 }
 
+Occupancy launch_occupancy(const Kernel *kernel, const Launch *launch) {
+    uint64_t shared_bytes =
+        (uint64_t)kernel->program->static_shared_bytes + launch->dynamic_shared_bytes;
+    BlockDemand demand = {(uint32_t)dim3_volume(launch->block), kernel->registers,
+                          (uint32_t)MIN(shared_bytes, INT32_MAX)};
+    return gpu_preferred_occupancy(&kernel->simulator->gpu, demand, launch->carve_out);
+}
+
 Occupancy kernel_occupancy(const Kernel *kernel, uint32_t threads, uint32_t dynamic_shared_bytes) {
-    uint64_t shared_bytes = (uint64_t)kernel->program->static_shared_bytes + dynamic_shared_bytes;
-    BlockDemand demand = {threads, kernel->registers, (uint32_t)MIN(shared_bytes, INT32_MAX)};
-    return gpu_occupancy(&kernel->simulator->gpu, demand);
+    return launch_occupancy(
+        kernel, &(Launch){.block = {threads, 1, 1}, .dynamic_shared_bytes = dynamic_shared_bytes});
 }

@@ -110,6 +110,7 @@ static bool start(Work *work, Error *error) {
         .grid = call->grid,
         .block = call->block,
         .dynamic_shared_bytes = call->dynamic_shared_bytes,
+        .carve_out = (uint32_t)(function_settings(call->function).carveout + 1),
         .parameters = call->parameters,
         .memory = &device->memory,
         .services = services_of(context),

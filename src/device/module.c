@@ -199,7 +199,10 @@ uint32_t function_blocks_per_sm(const Function *function, uint32_t threads, uint
     if (threads > MAX_THREADS_PER_BLOCK ||
         shared_bytes > (uint64_t)function_settings(function).max_dynamic_shared_bytes)
         return 0;
-    return kernel_occupancy(function->kernel, threads, (uint32_t)shared_bytes).blocks_per_sm;
+    Launch launch = {.block = {threads, 1, 1},
+                     .dynamic_shared_bytes = (uint32_t)shared_bytes,
+                     .carve_out = (uint32_t)(function_settings(function).carveout + 1)};
+    return launch_occupancy(function->kernel, &launch).blocks_per_sm;
 }
 
 const PtxSpans *function_parameters(const Function *function) {

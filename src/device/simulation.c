@@ -55,8 +55,7 @@ Simulation *simulation_start(Kernel *kernel, const Launch *launch, TimingWish wi
     simulation->wish = wish;
     simulation->executed_share = 1;
     simulation->shared_bytes = kernel->program->static_shared_bytes + launch->dynamic_shared_bytes;
-    simulation->occupancy = kernel_occupancy(kernel, (uint32_t)dim3_volume(launch->block),
-                                             launch->dynamic_shared_bytes);
+    simulation->occupancy = launch_occupancy(kernel, launch);
     fenv_t mode = float_mode_enter();
     bool has_started = start(simulation, launch, error);
     float_mode_leave(&mode);

@@ -27,6 +27,8 @@ void kernel_destroy(Kernel *kernel);
 const PtxProgram *kernel_program(const Kernel *kernel);
 uint32_t kernel_registers(const Kernel *kernel);
 Occupancy kernel_occupancy(const Kernel *kernel, uint32_t threads, uint32_t dynamic_shared_bytes);
+// The same, under the launch's preference for shared memory.
+Occupancy launch_occupancy(const Kernel *kernel, const Launch *launch);
 
 typedef struct Simulation Simulation;
 

@@ -209,6 +209,7 @@ Snapshot *snapshot_begin(const KernelCall *call, uint64_t number, Launch *launch
                       .grid = launch->grid,
                       .block = launch->block,
                       .dynamic_shared_bytes = launch->dynamic_shared_bytes,
+                      .carve_out = launch->carve_out,
                       .stack_limit = launch->stack_limit,
                       .id = launch->id,
                       .grid_workspace = launch->grid_workspace,

@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     Dim3 grid, block;
     uint32_t dynamic_shared_bytes;
+    uint32_t carve_out;     // as for gpu_preferred_occupancy
     const void *parameters; // copied when the launch starts
     AddressSpace *memory;
     DeviceServices services;

@@ -74,6 +74,7 @@ static Launch shape_of(const Session *session, const SavedLaunch *saved,
     Launch launch = {.grid = saved->grid,
                      .block = saved->block,
                      .dynamic_shared_bytes = saved->dynamic_shared_bytes,
+                     .carve_out = saved->carve_out,
                      .id = saved->id,
                      .start_ns = saved->start_ns,
                      .stack_limit = saved->stack_limit,
@@ -97,9 +98,7 @@ static const char *obstacle_to(const Launch *launch, const Kernel *kernel, const
     if ((uint64_t)program->static_shared_bytes + launch->dynamic_shared_bytes >
         gpu_max_shared_per_block(gpu))
         return "a block needs more shared memory than the card has";
-    uint64_t blocks =
-        kernel_occupancy(kernel, (uint32_t)dim3_volume(launch->block), launch->dynamic_shared_bytes)
-            .blocks_per_sm;
+    uint64_t blocks = launch_occupancy(kernel, launch).blocks_per_sm;
     if (!blocks)
         return "a block needs more registers or warps than an SM has";
     if (launch->grid_workspace && dim3_volume(launch->grid) > blocks * gpu->sms)

@@ -1,0 +1,1 @@
+warpgauge_command_tests(accuracy ${WARPGAUGE_TEST_ENVIRONMENT})
