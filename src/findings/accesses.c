@@ -13,12 +13,16 @@ static double global_sectors(const DetailValues *line) {
            line->of[DETAIL_GLOBAL_ATOMIC_SECTORS];
 }
 
+static double counted_passes(const Case *it) {
+    return it->sums.of[DETAIL_SHARED_REQUESTS] + it->sums.of[DETAIL_SHARED_BANK_CONFLICTS];
+}
+
 // Of the load-store unit's work, the part that is on shared memory.
 static double shared_part(const Case *it) {
     double shared = case_total(it, METRIC_SHARED_UTILIZATION);
     if (case_has(it, METRIC_L1_UTILIZATION))
         return share_of(shared, shared + case_total(it, METRIC_L1_UTILIZATION));
-    double passes = it->sums.of[DETAIL_SHARED_REQUESTS] + it->sums.of[DETAIL_SHARED_BANK_CONFLICTS];
+    double passes = counted_passes(it);
     return share_of(passes, passes + (global_sectors(&it->sums) + local_sectors(&it->sums)) / 4);
 }
 
@@ -43,7 +47,9 @@ static Relief without_sectors(const Case *it, double loaded, double stored) {
     relief.load[UNIT_L2] = relief.load[UNIT_SLICE] = relief.load[UNIT_HOST_LINK] =
         share_of(needless_part(read, all_loaded - loaded, loaded) * read + MIN(stored, written),
                  read + written);
-    relief.load[UNIT_DRAM] = relief.load[UNIT_CHANNEL] = needless_part(dram, all - wasted, wasted);
+    // DRAM may fetch a lone sector's neighbour with it.
+    relief.load[UNIT_DRAM] = relief.load[UNIT_CHANNEL] =
+        needless_part(dram, all - wasted, wasted * fmax(share_of(dram, all), 1));
     relief.waits = case_stalled(it, METRIC_STALL_MEMORY_QUEUE) * relief.load[UNIT_LOAD_STORE];
     return relief;
 }
@@ -94,20 +100,19 @@ void find_uncoalesced(const Case *it) {
         "index, use a structure of arrays, or go through a tile in shared memory.");
 }
 
-// For passes over the banks that need not have been made.
-static Relief without_passes(const Case *it, double passes, double cycles_each) {
-    const double *sums = it->sums.of;
-    double all = sums[DETAIL_SHARED_REQUESTS] + sums[DETAIL_SHARED_BANK_CONFLICTS] +
-                 sums[DETAIL_SHARED_ATOMIC_CONFLICTS];
-    // A wide access takes several passes at best, which only the unit's own time shows.
-    if (it->gpu)
-        all = MAX(all, case_total(it, METRIC_SHARED_UTILIZATION) * case_total(it, METRIC_CYCLES) *
-                           it->gpu->sms / cycles_each);
-    double part = share_of(passes * cycles_each, all);
+// For passes over the banks that need not have been made, out of `all`.
+static Relief without_passes(const Case *it, double passes, double all) {
     Relief relief = {.work = passes};
-    relief.load[UNIT_LOAD_STORE] = part * shared_part(it);
+    relief.load[UNIT_LOAD_STORE] = share_of(passes, all) * shared_part(it);
     relief.waits = case_stalled(it, METRIC_STALL_MEMORY_QUEUE) * relief.load[UNIT_LOAD_STORE];
     return relief;
+}
+
+// A wide access takes several passes at best, and an atomic's are slow. The unit's time shows both.
+static double timed_passes(const Case *it) {
+    enum { PASS_BYTES = SHARED_BANKS * 4 };
+    double cycles = case_total(it, METRIC_SHARED_UTILIZATION) * case_total(it, METRIC_CYCLES);
+    return it->gpu ? cycles * it->gpu->sms * it->gpu->shared_bytes_per_clock / PASS_BYTES : 0;
 }
 
 static double bank_conflicts(const DetailValues *line) {
@@ -122,7 +127,8 @@ void find_bank_conflicts(const Case *it) {
     if (!offenders.worst)
         return;
     const DetailValues *worst = &offenders.worst->values;
-    Relief relief = without_passes(it, offenders.amount, 1);
+    Relief relief =
+        without_passes(it, offenders.amount, fmax(counted_passes(it), timed_passes(it)));
     case_report(it, FINDING_BANK_CONFLICTS, case_gain(it, &relief), &offenders,
                 findings_say(it->findings,
                              "Threads of a warp want different words of one bank, so an access "
@@ -235,12 +241,11 @@ static double shared_contention(const DetailValues *line) {
 }
 
 static void find_shared_contention(const Case *it) {
-    enum { CYCLES_PER_ATOMIC_PASS = 2 };
     Offenders offenders = case_offenders(it, shared_contention, METRIC_SHARED_BANK_CONFLICTS);
     if (!offenders.worst)
         return;
     const DetailValues *worst = &offenders.worst->values;
-    Relief relief = without_passes(it, offenders.amount, CYCLES_PER_ATOMIC_PASS);
+    Relief relief = without_passes(it, offenders.amount, counted_passes(it));
     case_report(
         it, FINDING_ATOMIC_CONTENTION, case_gain(it, &relief), &offenders,
         findings_say(it->findings,

@@ -35,8 +35,9 @@ static void print_title(FILE *file, const Summary *summary, const Finding *findi
     fprintf(file, "%s%s", finding_info[finding->kind].title, is_of_stream ? ", mostly " : " in ");
     print_safely(file, words_kernel(distinct_name(summary, finding->kernel), 32).text, "");
     if (summary->timed)
-        fprintf(file, ": about %s, %s of its time\n", words_time(finding->stake).text,
-                words_percent(finding->share).text);
+        fprintf(file, ": about %s, %s of %s\n", words_time(finding->stake).text,
+                words_percent(finding->share).text,
+                is_of_stream ? "its time, with the gaps" : "its time");
     else
         fprintf(file, ": %s of its work\n", words_percent(finding->share).text);
 }
