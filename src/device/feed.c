@@ -73,7 +73,13 @@ static bool take_records(Feed *feed, LogEntry entry, const uint8_t *records) {
     }
     TraceStream *stream = &trace->warps[entry.warp];
     stream->ended = entry.kind == LOG_LAST_RECORDS;
-    return stitch_records(feed->kernel->lowered, &feed->joined, stream, records, entry.length);
+    uint32_t unread = stream->written - stream->read;
+    if (!stitch_records(feed->kernel->lowered, &feed->joined, stream, records, entry.length))
+        return false;
+    if (feed->projection)
+        feed->seats[entry.place].work.issued +=
+            (double)count_stitched_ops(feed->kernel->lowered, stream, stream->read + unread);
+    return true;
 }
 
 static void note_slice(const Feed *feed, Seat *seat, const uint8_t *contents) {

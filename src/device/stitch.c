@@ -202,3 +202,23 @@ bool stitch_records(const Lowered *code, Text *joined, TraceStream *stream, cons
     }
     return stitch(&(Stitcher){code, stream, records + length}, records);
 }
+
+uint64_t count_stitched_ops(const Lowered *code, const TraceStream *stream, uint32_t from) {
+    uint64_t ops = 0;
+    for (size_t at = from; at < stream->written;) {
+        uint32_t head = trace_word_at(stream->bytes + at);
+        if (head & TRACE_EVENT) {
+            at += EVENT_BYTES;
+            continue;
+        }
+        const MachineBlock *block = &code->blocks[head];
+        const TraceSite *sites = (const TraceSite *)(stream->bytes + at + HEAD_BYTES);
+        at += HEAD_BYTES + block->sites * sizeof *sites;
+        for (unsigned i = 0; i < block->sites_with_lines; i++)
+            at += sites[i].lines * sizeof(TraceLine);
+        const MachineOp *op = &code->ops.items[block->first_op];
+        for (ops++; !(op->flags & ENDS_MACHINE_BLOCK); op++)
+            ops++;
+    }
+    return ops;
+}

@@ -11,3 +11,6 @@
 // False when memory runs out.
 bool stitch_records(const Lowered *code, Text *joined, TraceStream *stream, const uint8_t *records,
                     size_t length);
+
+// The machine operations in the stream's records from byte `from` on.
+uint64_t count_stitched_ops(const Lowered *code, const TraceStream *stream, uint32_t from);

@@ -73,6 +73,7 @@ static void add_work(BlockWork *sum, BlockWork work) {
     sum->blocks += work.blocks;
     sum->instructions += work.instructions;
     sum->accesses += work.accesses;
+    sum->issued += work.issued;
     for (unsigned bin = 0; bin < MIX_BINS; bin++)
         sum->mix.of[bin] += work.mix.of[bin];
 }
@@ -220,6 +221,14 @@ void projection_note_block(Projection *projection, BlockRole role, BlockWork wor
     *recent = (BlockWork){0};
 }
 
+// Long loops are unrolled, so a gap's own neighbours say best how many machine operations its
+// instructions become.
+static double issued_for_each(const Gap *gap, double overall) {
+    BlockWork around = gap->leader;
+    add_work(&around, gap->trailer);
+    return around.issued && !gap->has_turned ? around.issued / around.instructions : overall;
+}
+
 // A block's time, and the size of blocks that never ran, are taken to change evenly across a gap.
 Projected projection_result(const Projection *projection, double issued) {
     Projected result = {0};
@@ -244,7 +253,7 @@ Projected projection_result(const Projection *projection, double issued) {
             // Blocks that did not change evenly may not have run at either rate.
             doubt += difference(instructions_each(gap->work), (first + last) / 2) / 2;
         }
-        double cycles = instructions * issued / timed * rate;
+        double cycles = instructions * issued_for_each(gap, issued / timed) * rate;
         result.cycles += cycles - cold_cycles(gap);
         result.uncertainty += cycles * doubt + cold_cycles(gap);
         all += instructions;

@@ -17,6 +17,7 @@ typedef struct {
 
 typedef struct {
     double blocks, instructions, accesses;
+    double issued; // machine operations; 0 where the blocks are not timed
     Mix mix;
 } BlockWork;
 
