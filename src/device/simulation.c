@@ -6,7 +6,7 @@
 #include "device/float_mode.h"
 #include "device/module.h"
 #include "device/simulation_state.h"
-#include "timing/power.h"
+#include "power/power.h"
 
 enum {
     SLICES_PER_STRETCH = 2048, // between pauses, so that the caller can show progress

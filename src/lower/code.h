@@ -2,25 +2,11 @@
 // warp has an array of them, which hold the times at which results are ready.
 #pragma once
 
+#include "gpu/pipes.h"
 #include "lower/lower.h"
 
 // Units may be busy for fractions of a cycle.
 enum { TICKS_PER_CYCLE = 4096 };
-
-typedef enum {
-    // Each scheduler has its own of these.
-    PIPE_NONE, // needs only the issue slot
-    PIPE_FP32,
-    PIPE_INT,
-    PIPE_FP64,
-    PIPE_FP16,
-    PIPE_SFU,
-    PIPE_TENSOR,
-    // The SM's one load-store unit, which global accesses also need a miss entry to enter.
-    PIPE_SHARED,
-    PIPE_GLOBAL,
-    PIPE_COUNT
-} Pipe;
 
 typedef enum {
     OP_ARITHMETIC,

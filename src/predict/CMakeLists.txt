@@ -1,5 +1,4 @@
-# Of timing it uses the power model alone, which is a function of a description and metrics.
-warpgauge_layer(predict wg_learn wg_import wg_correlate wg_timing)
+warpgauge_layer(predict wg_learn wg_import wg_correlate wg_power)
 
 set(shipped ${PROJECT_SOURCE_DIR}/models/simulated.wgm)
 set_source_files_properties(shipped.c PROPERTIES

@@ -4,8 +4,8 @@
 
 #include "base/bits.h"
 #include "gpu/occupancy.h"
+#include "power/power.h"
 #include "predict/traffic.h"
-#include "timing/power.h"
 
 const char *const quantity_names[QUANTITY_COUNT] = {
 #define QUANTITY(id, name) name,

@@ -2,8 +2,8 @@
 // out, every second moment is dropped.
 #pragma once
 
+#include "power/power.h"
 #include "timing/activity.h"
-#include "timing/power.h"
 
 typedef struct {
     uint64_t cycle;

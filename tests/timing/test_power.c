@@ -1,6 +1,6 @@
 // Power against sums worked by hand, on a card of round numbers.
+#include "power/power.h"
 #include "timing/loop.h"
-#include "timing/power.h"
 
 static const Gpu round_card = {.sms = 10,
                                .clock_mhz = 1000,

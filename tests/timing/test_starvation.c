@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "gpu/description.h"
+#include "power/power.h"
 #include "support/unit.h"
-#include "timing/power.h"
 #include "timing/timing.h"
 
 enum { BLOCKS = 40, WARPS = 3, TURNS = 6, SITES = 5, MAX_LINES = 32 };

@@ -2,7 +2,7 @@
 // - Energy does not depend on the data, or on temperature.
 // - The cap holds each launch's mean, as if it ran in a loop. Its time at the lower clock is
 //   estimated from its utilisations, not simulated again.
-#include "timing/power.h"
+#include "power/power.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu/gpu.h"
-#include "lower/code.h"
+#include "gpu/pipes.h"
 #include "metrics/metrics.h"
 
 // What the whole card did in some stretch of time.

@@ -1,0 +1,1 @@
+warpgauge_layer(power wg_gpu wg_metrics)
