@@ -215,7 +215,9 @@ void code_launch(Codec *codec, SavedLaunch *launch) {
     CODE_LIST(launch->regions, code_region);
     CODE_LIST(launch->textures, code_texture);
     CODE_LIST(launch->mallocs, code_malloc);
-    // Only a launch with a preference has this.
-    if (codec->out ? launch->carve_out : bytes_left(codec))
+    // Only a launch with a preference or a stack has these.
+    if (codec->out ? launch->carve_out || launch->stack_bytes : bytes_left(codec))
         CODE_UP_TO(launch->carve_out, 101);
+    if (codec->out ? launch->stack_bytes : bytes_left(codec))
+        CODE(launch->stack_bytes);
 }

@@ -57,8 +57,8 @@ typedef struct {
 
 typedef struct {
     uint64_t number;
-    const char *kernel; // mangled
-    uint32_t registers; // from a cubin; 0 without one
+    const char *kernel;              // mangled
+    uint32_t registers, stack_bytes; // as ptxas gave them; 0 where that is unknown
     LIST(SavedSource) sources;
     LIST(SavedVariable) variables;
 

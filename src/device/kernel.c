@@ -98,7 +98,9 @@ static bool build(Kernel *kernel, const CubinResources *cubin, Error *error) {
     storage = cubin ? storage : lowered_storage(kernel->lowered);
     kernel->registers = storage.registers;
     kernel->spill_bytes = storage.spill_bytes;
-    kernel->register_source = cubin ? REGISTERS_FROM_CUBIN : REGISTERS_FROM_LIVENESS;
+    kernel->register_source = !cubin                ? REGISTERS_FROM_LIVENESS
+                              : cubin->is_assembled ? REGISTERS_FROM_PTXAS
+                                                    : REGISTERS_FROM_CUBIN;
     kernel->blocks_interact = polls_global_memory(kernel->program);
     remark_if_too_new(kernel->program, gpu);
     return true;

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "device/assembler.h"
+
 static Status place_variable(Module *module, uint32_t index, bool *is_new) {
     Library *library = module->library;
     const PtxVariable *variable = ptx_variable(library->ptx, index);
@@ -138,6 +140,17 @@ static uint32_t most_threads(const Kernel *kernel) {
     return bound ? (uint32_t)MIN(threads, bound) : threads;
 }
 
+bool function_resources(const Function *function, CubinResources *resources) {
+    const Image *image = function->module->library->image;
+    if (!image)
+        return false;
+    size_t count;
+    const PtxSource *sources = image_sources(image, &count);
+    return image_kernel_resources(image, function->name, resources) ||
+           (count == 1 &&
+            assemble_kernel(sources, function->name, machine.gpu.compute_capability, resources));
+}
+
 static bool build(Function *function, Error *error) {
     const Module *module = function->module;
     const Library *library = module->library;
@@ -147,8 +160,7 @@ static bool build(Function *function, Error *error) {
     if (!device->simulator)
         return false;
     CubinResources cubin;
-    bool has_cubin =
-        library->image && image_kernel_resources(library->image, function->name, &cubin);
+    bool has_cubin = function_resources(function, &cubin);
     function->kernel = kernel_build(device->simulator, library->ptx, function->origin->index,
                                     module->addresses, has_cubin ? &cubin : NULL, error);
     if (function->kernel && has_cubin &&

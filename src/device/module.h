@@ -33,6 +33,8 @@ Status module_function(Module *module, uint32_t index, Function **result);
 
 // Parses and compiles it, the first time. What follows needs that done.
 Status function_build(Function *function);
+// From its cubin, or else from ptxas. False where neither says.
+bool function_resources(const Function *function, CubinResources *resources);
 KernelSettings function_settings(const Function *function);
 // The most that a program may allow it.
 uint32_t function_shared_room(const Function *function);

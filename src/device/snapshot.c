@@ -150,8 +150,10 @@ static void save_code(Snapshot *snapshot, const Function *function) {
     SavedLaunch *launch = &snapshot->launch;
     const Library *library = function->module->library;
     CubinResources cubin;
-    if (library->image && image_kernel_resources(library->image, function->name, &cubin))
+    if (function_resources(function, &cubin)) {
         launch->registers = cubin.registers;
+        launch->stack_bytes = cubin.stack_bytes;
+    }
     size_t count;
     const PtxSource *sources = library->image ? image_sources(library->image, &count)
                                               : bundle_sources(library->bundle, &count);

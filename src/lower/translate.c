@@ -1,6 +1,9 @@
 // From an instruction to nodes of its region's graph.
 #include "lower/lowering.h"
 
+// A guard is read this much earlier in the pipeline than an operand, by ptxas's own stall counts.
+enum { GUARD_CYCLES = 8 };
+
 static uint32_t tensor(Lowering *lowering, const PtxForm *form, const Values *operands) {
     uint32_t count;
     MachineOp op = tensor_op(lowering->facts.gpu, form, &count);
@@ -154,6 +157,11 @@ static void gather_guard(Lowering *lowering, const PtxInstruction *instruction, 
         add_value(guard, read_register(lowering, instruction->guard));
     if (lowering->is_conditional)
         add_value(guard, lowering->condition);
+    for (uint32_t i = 0; i < guard->count; i++) {
+        MachineOp *op = &node_at(lowering, guard->items[i])->op;
+        if (op->pipe == PIPE_INT)
+            op->latency = lowering->facts.gpu->int_latency + GUARD_CYCLES;
+    }
     for (uint32_t i = 0; i < instruction->destination_count; i++) {
         uint32_t reg = instruction->destinations[i].index;
         if (instruction->destinations[i].kind != OPERAND_REGISTER ||

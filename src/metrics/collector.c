@@ -127,8 +127,8 @@ static bool take_file(Cursor *cursor, SourceLine *where) {
 
 static bool take_launch(Cursor *cursor, LaunchRecord *launch) {
     if (!take_body(cursor, launch, sizeof *launch) || launch->hotspot_count > MAX_HOTSPOTS ||
-        launch->register_source > REGISTERS_FROM_LIVENESS ||
-        !take_string(cursor, &launch->kernel) || !take_file(cursor, &launch->where))
+        launch->register_source > REGISTERS_FROM_PTXAS || !take_string(cursor, &launch->kernel) ||
+        !take_file(cursor, &launch->where))
         return false;
     for (uint32_t i = 0; i < launch->hotspot_count; i++)
         if (launch->hotspots[i].metric >= METRIC_COUNT ||

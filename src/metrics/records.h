@@ -7,7 +7,7 @@
 #include "base/dim3.h"
 #include "metrics/metrics.h"
 
-typedef enum { REGISTERS_FROM_CUBIN, REGISTERS_FROM_LIVENESS } RegisterSource;
+typedef enum { REGISTERS_FROM_CUBIN, REGISTERS_FROM_LIVENESS, REGISTERS_FROM_PTXAS } RegisterSource;
 
 typedef struct {
     const char *file; // NULL without -lineinfo

@@ -19,6 +19,7 @@ Sample sample_of_launch(const LaunchRecord *launch) {
     static const char *const register_sources[] = {
         [REGISTERS_FROM_CUBIN] = "cubin",
         [REGISTERS_FROM_LIVENESS] = "liveness",
+        [REGISTERS_FROM_PTXAS] = "ptxas",
     };
     Sample sample = {.subject = {.kind = SAMPLE_LAUNCH,
                                  .name = launch->kernel,

@@ -12,6 +12,7 @@ typedef struct {
     uint32_t registers;
     uint32_t stack_bytes;
     unsigned architecture;
+    bool is_assembled; // the program came without a cubin, and we had ptxas make one
 } CubinResources;
 
 // Chooses the PTX and the cubin that best suit a compute capability and unpacks them into memory

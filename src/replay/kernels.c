@@ -148,11 +148,10 @@ static PlacedModule place_edited(Arena *arena, PtxModule *ptx, const PlacedModul
 }
 
 static Kernel *build(Replay *replay, const PlacedModule *module, uint32_t index,
-                     uint32_t registers) {
+                     CubinResources cubin) {
     Error error;
-    CubinResources cubin = {.registers = registers};
     Kernel *kernel = kernel_build(replay->simulator, module->ptx, index, module->addresses,
-                                  registers ? &cubin : NULL, &error);
+                                  cubin.registers ? &cubin : NULL, &error);
     if (!kernel)
         give_up("cannot run kernel %s: %s", kernel_words(ptx_kernel_name(module->ptx, index)).text,
                 error.message);
@@ -179,7 +178,7 @@ static void apply_edit(Kernels *kernels, const char *name, ReplayKernel *built) 
     CubinResources cubin = {0};
     image_kernel_resources(edited->image, ptx_kernel_name(edited->ptx, index), &cubin);
     PlacedModule module = place_edited(&kernels->replay->arena, edited->ptx, &built->module);
-    Kernel *kernel = build(kernels->replay, &module, index, cubin.registers);
+    Kernel *kernel = build(kernels->replay, &module, index, cubin);
     check_parameters(kernels, built->kernel, kernel);
     kernel_destroy(built->kernel);
     *built = (ReplayKernel){kernel, module, true};
@@ -191,7 +190,9 @@ static ReplayKernel *add_kernel(Kernels *kernels, const SavedLaunch *launch, Pla
         give_up("launch %" PRIu64 " was saved without its kernel", launch->number);
     ReplayKernel *built = ARENA_NEW(&kernels->replay->arena, ReplayKernel, 1);
     built->module = module;
-    built->kernel = build(kernels->replay, &module, index, launch->registers);
+    built->kernel =
+        build(kernels->replay, &module, index,
+              (CubinResources){.registers = launch->registers, .stack_bytes = launch->stack_bytes});
     apply_edit(kernels, launch->kernel, built);
     return built;
 }

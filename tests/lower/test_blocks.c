@@ -1,73 +1,7 @@
-// Lowering, read back as one letter for each machine operation.
+// Straight code, read back as one letter for each machine operation.
 #include <stdio.h>
 
-#include "gpu/description.h"
-#include "lower/code.h"
-#include "support/unit.h"
-
-typedef struct {
-    char letters[2048]; // blocks are separated by spaces
-    uint32_t registers;
-} Listing;
-
-// i: integer or single precision, which share work. d h s t: the other pipes. n: no pipe.
-// L S A C: global load, store, atomic and copy. M: shared memory. X: anything else.
-static char letter_of(const MachineOp *op) {
-    static const char kinds[] = {
-        [OP_LOAD] = 'L', [OP_STORE] = 'S', [OP_ATOMIC] = 'A', [OP_SHARED] = 'M', [OP_COPY] = 'C'};
-    if (op->kind == OP_ARITHMETIC)
-        return "niidhst"[op->pipe];
-    return kinds[op->kind] ? kinds[op->kind] : 'X';
-}
-
-// %r0 and %f0 come from memory, %rd0 points to it, and `body` follows in a block of its own.
-static Listing lower_within(uint32_t registers, const char *body) {
-    static char text[1 << 16];
-    int length = snprintf(text, sizeof text,
-                          ".version 8.0\n.target sm_80\n.address_size 64\n"
-                          ".entry k(.param .u64 p, .param .u32 n) {\n"
-                          ".reg .b32 %%r<99>; .reg .f32 %%f<99>; .reg .b64 %%rd<9>;\n"
-                          ".reg .f64 %%fd<9>; .reg .pred %%p<9>; .shared .align 16 .b8 s[4096];\n"
-                          "ld.param.u64 %%rd0, [p]; ld.global.u32 %%r0, [%%rd0];\n"
-                          "ld.global.f32 %%f0, [%%rd0]; bar.sync 0;\n%s\nret; }",
-                          body);
-    Error error;
-    Gpu gpu;
-    assert_true(gpu_load(&gpu, "a100", &error));
-    PtxModule *module = ptx_module_open(&(PtxSource){"test", text, (size_t)length}, 1, &error);
-    PtxProgram *program = module ? ptx_link(module, 0, NULL, &error) : NULL;
-    Lowered *code = program ? lower_program(program, &gpu, registers, &error) : NULL;
-    if (!code)
-        fail_msg("%s", error.message);
-
-    Listing listing = {.registers = lowered_storage(code).registers};
-    char *next = listing.letters;
-    for (uint32_t i = code->blocks[1].first_op; i + 1 < code->ops.count; i++) {
-        *next++ = letter_of(&code->ops.items[i]);
-        if (code->ops.items[i].flags & ENDS_MACHINE_BLOCK)
-            *next++ = ' ';
-    }
-    lowered_destroy(code);
-    ptx_program_release(program);
-    ptx_module_close(module);
-    return listing;
-}
-
-#define assert_lowers(body, expected)                                                              \
-    do {                                                                                           \
-        Listing listing = lower_within(0, body);                                                   \
-        assert_string_equal(listing.letters, expected);                                            \
-    } while (0)
-
-#define STORE_R1 "st.global.u32 [%rd0], %r1;"
-#define STORE_F1 "st.global.f32 [%rd0], %f1;"
-
-static size_t count_letter(const char *letters, char letter) {
-    size_t count = 0;
-    for (; *letters; letters++)
-        count += *letters == letter;
-    return count;
-}
+#include "lower/listing.h"
 
 static void constants_and_moves_cost_nothing(void **state) {
     (void)state;
@@ -92,6 +26,44 @@ static void multiply_and_add_fuse_unless_rounded(void **state) {
     (void)state;
     assert_lowers("mul.f32 %f2, %f0, %f0; neg.f32 %f3, %f0; sub.f32 %f1, %f2, %f3;" STORE_F1, "iS");
     assert_lowers("mul.rn.f32 %f2, %f0, %f0; add.rn.f32 %f1, %f2, %f0;" STORE_F1, "iiS");
+}
+
+static void a_second_constant_takes_a_move_once(void **state) {
+    (void)state;
+    assert_lowers("fma.rn.f32 %f1, %f0, 2.0, 0.0;" STORE_F1, "iS");
+    assert_lowers("fma.rn.f32 %f2, %f0, 2.0, 3.0; fma.rn.f32 %f1, %f2, 5.0, 3.0;" STORE_F1, "iiiS");
+    assert_lowers("st.global.u32 [%rd0], 0;", "S");
+    assert_lowers("st.global.u32 [%rd0], 7;", "iS");
+}
+
+static void equal_expressions_are_computed_once(void **state) {
+    (void)state;
+    assert_lowers("shr.u32 %r1, %r0, 3; shr.u32 %r2, %r0, 3; st.global.v2.u32 [%rd0], {%r1, %r2};",
+                  "iS");
+    assert_lowers("shr.u32 %r1, %r0, 3; shr.u32 %r2, %r0, 4; st.global.v2.u32 [%rd0], {%r1, %r2};",
+                  "iiS");
+    // The parts of one vector are not equal.
+    assert_lowers("ld.global.v2.u32 {%r3, %r4}, [%rd0]; shr.u32 %r1, %r3, 3; shr.u32 %r2, %r4, 3;"
+                  "st.global.v2.u32 [%rd0], {%r1, %r2};",
+                  "LiiS");
+    Listing both = lower_within(0, "div.u32 %r1, 7, %r0; rem.u32 %r2, 9, %r0;"
+                                   "st.global.v2.u32 [%rd0], {%r1, %r2};");
+    assert_int_equal(count_letter(both.letters, 's'), 3);
+}
+
+static void shared_addresses_have_32_bits(void **state) {
+    (void)state;
+#define TWICE_LOADED "ld.global.u64 %rd1, [%rd0]; add.u64 %rd2, %rd1, %rd1;"
+    assert_lowers(TWICE_LOADED "st.shared.u32 [%rd2], %r0;", "LiM");
+    assert_lowers(TWICE_LOADED "st.global.u32 [%rd2], %r0;", "LiiS");
+}
+
+static void shared_stores_merge_unless_a_load_comes_between(void **state) {
+    (void)state;
+    assert_lowers("st.shared.u32 [s], %r0; st.shared.f32 [s+4], %f0;", "M");
+    assert_lowers("st.shared.u32 [s+4], %r0; st.shared.f32 [s+8], %f0;", "MM");
+    assert_lowers("st.shared.u32 [s], %r0; ld.shared.u32 %r1, [%r0]; st.shared.u32 [s+4], %r1;",
+                  "MMM");
 }
 
 static void long_integers_take_two_operations(void **state) {
@@ -159,6 +131,10 @@ int main(void) {
         cmocka_unit_test(constants_and_moves_cost_nothing),
         cmocka_unit_test(address_arithmetic_is_one_multiply_add),
         cmocka_unit_test(multiply_and_add_fuse_unless_rounded),
+        cmocka_unit_test(a_second_constant_takes_a_move_once),
+        cmocka_unit_test(equal_expressions_are_computed_once),
+        cmocka_unit_test(shared_addresses_have_32_bits),
+        cmocka_unit_test(shared_stores_merge_unless_a_load_comes_between),
         cmocka_unit_test(long_integers_take_two_operations),
         cmocka_unit_test(division_expands_by_its_divisor),
         cmocka_unit_test(loads_are_hoisted_but_not_past_stores_that_may_alias),

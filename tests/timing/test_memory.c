@@ -315,7 +315,8 @@ static void loads_behind_short_branches_overlap(void **state) {
 
 static void a_fence_waits_for_writes_and_then_for_l2(void **state) {
     (void)state;
-    assert_near(cold_turn("st.global.u32 [%a], %t; membar.gl;"), 2 * 206, 0.05);
+    // The loop's comparison and branch follow the fence.
+    assert_near(cold_turn("st.global.u32 [%a], %t; membar.gl;"), 2 * 206 + 12 + 10, 0.02);
 }
 
 int main(void) {
