@@ -52,6 +52,7 @@ static const Entry entries[] = {
     {compaction, 1, 16, 60, 0, 1, 0},
     {shared_tally, 4, 1024, 250, 0, 8, 0},
     {private_array, 4, 64, 90, 24, 0, 1},
+    {lone_lane, 1, 256, 20, 12, 0, 1},
     {upload, 1, 1, 200, 0, 1, 0},
 };
 

@@ -316,6 +316,14 @@ KERNEL(private_array) {
     out[thread()] = recent[p % 16];
 }
 
+KERNEL(lone_lane) {
+    if (threadIdx.x % 32)
+        return;
+    float sum = 0;
+    for (int i = 0; i < p; i++)
+        out[thread() / 32 * p + i] = sum += b[thread() / 32 * p + i];
+}
+
 // Reads `b`, which may be mapped host memory.
 KERNEL(upload) {
     out[thread()] = b[thread() % (1 << 18)];

@@ -52,7 +52,7 @@ class Case:
 
 def cases_of(warpgauge: Warpgauge, program: str, folder: Path) -> list[Case]:
     name, *arguments = program.split()
-    command = ("--", warpgauge.programs / name, *arguments)
+    command = ["--", str(warpgauge.programs / name), *arguments]
     counted, timed = (folder / f"{program}.{mode}.wgp" for mode in ("count", "timing"))
     warpgauge.run("run", "--mode", "count", "-o", counted, *command)
     cases = []

@@ -17,6 +17,7 @@ SHRINKING = 8
 SHRUNK_WHOLES = ("sms", "l2_kib", "l2_slices", "dram_channels")
 SHRUNK_REALS = ("dram_gbps", "constant_w", "power_cap_w")
 LEAST_L2_KIB = 2048  # the survey cannot tell much smaller sizes apart
+CAP_SHARES = (1, 1, 0.6)  # so that some launches are slowed
 TREES, LEAST_LEAF = 32, 4
 
 
@@ -28,9 +29,10 @@ class Run:
     instructions: int
 
 
-def shrunk(warpgauge: Warpgauge, name: str) -> tuple[str, ...]:
+def shrunk(warpgauge: Warpgauge, name: str, cap_share: float) -> tuple[str, ...]:
     keys = warpgauge.json("gpus", name)
     changes = {key: keys[key] / SHRINKING for key in SHRUNK_REALS}
+    changes["power_cap_w"] *= cap_share
     step = keys.get("l2_partitions", 1)
     for key in SHRUNK_WHOLES:
         changes[key] = step * max(round(keys[key] / SHRINKING / step), 1)
@@ -41,9 +43,11 @@ def shrunk(warpgauge: Warpgauge, name: str) -> tuple[str, ...]:
 def plan(warpgauge: Warpgauge, every: int) -> list[Run]:
     runs: list[Run] = []
     for card in warpgauge.json("gpus")["gpus"][::every]:
-        name = card["name"]
+        name, cap_share = card["name"], CAP_SHARES[len(runs) % len(CAP_SHARES)]
         runs.append(Run(len(runs), ("--gpu", name), 1, 1_500_000))
-        runs.append(Run(len(runs), ("--gpu", name, *shrunk(warpgauge, name)), 2, 500_000))
+        runs.append(
+            Run(len(runs), ("--gpu", name, *shrunk(warpgauge, name, cap_share)), 2, 500_000)
+        )
     return runs
 
 

@@ -84,12 +84,24 @@ static void note_rare_lines(Survey *survey, SurveyedSite site, const uint8_t *at
     }
 }
 
+// Where execution has not counted them, sectors at one place in their lines conflict. The first
+// few lines tell a stride, where all do, from chance, where about a third do.
+static unsigned scattered_passes(const uint8_t *at, unsigned count, bool is_atomic) {
+    enum { TELLING_LINES = 5 };
+    TraceLine first = trace_line_at(at), differences = 0;
+    if (!is_atomic && trace_line_passes(first))
+        return MAX(trace_line_passes(first), count / TAGS_PER_PASS + 1);
+    for (unsigned i = 1; i < MIN(count, TELLING_LINES); i++)
+        differences |= first ^ trace_line_at(at + i * sizeof first);
+    return trace_line_sectors(differences) ? count / 3 + 1 : count;
+}
+
 ALWAYS_INLINE void note_lines(Survey *survey, SurveyedSite site, uint64_t salt, const uint8_t *at,
                               unsigned count) {
     TraceLine first = trace_line_at(at);
     bool is_atomic = site.reads && site.writes;
-    unsigned passes = MAX(is_atomic ? 0 : trace_line_passes(first), site.least_l1_passes);
-    survey->l1_passes += MAX(passes, count / TAGS_PER_PASS);
+    unsigned passes = count <= 2 ? 1 : scattered_passes(at, count, is_atomic);
+    survey->l1_passes += MAX(passes, site.least_l1_passes);
     if (UNLIKELY(is_atomic || site.bypasses_l1 || trace_line_space(first) != LINE_DEVICE)) {
         note_rare_lines(survey, site, at, count);
         return;

@@ -1,5 +1,6 @@
 #include "predict/forecast.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -138,29 +139,11 @@ static int by_falling_time(const void *a, const void *b) {
                            : strcmp(x->name.full, y->name.full);
 }
 
-static void finish(Forecast *forecast) {
-    Study *study = forecast->study;
-    const Prediction *total = &forecast->total;
-    const char *name = forecast->gpu->name;
-    if (forecast->kernels.count)
-        qsort(forecast->kernels.items, forecast->kernels.count, sizeof(KernelForecast),
-              by_falling_time);
-    study_note_count(study, name, total->unfit, total->launches,
-                     "launches are left out of its total: their blocks do not fit on it");
-    if (total->outside)
-        study_note_count(study, name, total->outside, total->launches,
-                         study_text(study,
-                                    "launches are outside what the model was trained on, as in %s, "
-                                    "so their intervals may not hold",
-                                    total->stranger));
-    if (forecast->models->of[TARGET_POWER] && total->launches > total->unfit &&
-        isnan(total->of[FIGURE_POWER].value))
-        study_note(study, "%s: its description has no power; docs/power.md lists the keys", name);
-}
-
 bool forecast_next(Forecast *forecast) {
     if (!next_launch(forecast->study, forecast->profile, forecast->path, true, &forecast->launch)) {
-        finish(forecast);
+        if (forecast->kernels.count)
+            qsort(forecast->kernels.items, forecast->kernels.count, sizeof(KernelForecast),
+                  by_falling_time);
         return false;
     }
     predict_launch(forecast);
@@ -169,4 +152,54 @@ bool forecast_next(Forecast *forecast) {
     add_prediction(&kernel->total, &forecast->prediction);
     add_prediction(&forecast->total, &forecast->prediction);
     return true;
+}
+
+// Gives NULL where there is nothing to warn of.
+typedef const char *Warning(const Forecast *forecast);
+
+static const char *of_unfit(const Forecast *forecast) {
+    const Prediction *total = &forecast->total;
+    return !total->unfit ? NULL
+                         : study_text(forecast->study,
+                                      "%" PRIu64 " of %" PRIu64
+                                      " launches are left out: their blocks do not fit",
+                                      total->unfit, total->launches);
+}
+
+static const char *of_outside(const Forecast *forecast) {
+    const Prediction *total = &forecast->total;
+    return !total->outside ? NULL
+                           : study_text(forecast->study,
+                                        "%" PRIu64 " of %" PRIu64
+                                        " launches are outside what the model was trained on, as "
+                                        "in %s, so their intervals may not hold",
+                                        total->outside, total->launches, total->stranger);
+}
+
+static const char *of_power(const Forecast *forecast) {
+    const Prediction *total = &forecast->total;
+    bool lacks_it = forecast->models->of[TARGET_POWER] && total->launches > total->unfit &&
+                    isnan(total->of[FIGURE_POWER].value);
+    return lacks_it ? "the description has no power; docs/power.md lists the keys" : NULL;
+}
+
+void forecasts_warn(const Forecast *forecasts, uint32_t count) {
+    static Warning *const warnings[] = {of_unfit, of_outside, of_power};
+    Study *study = forecasts->study;
+    const char **texts = ARENA_NEW(&study->arena, const char *, count);
+    for (size_t kind = 0; kind < COUNT_OF(warnings); kind++) {
+        for (uint32_t i = 0; i < count; i++)
+            texts[i] = warnings[kind](&forecasts[i]);
+        for (uint32_t first = 0; first < count; first++) {
+            const char *text = texts[first], *cards = forecasts[first].gpu->name;
+            for (uint32_t i = first + 1; text && i < count; i++) {
+                if (!texts[i] || strcmp(texts[i], text))
+                    continue;
+                cards = study_text(study, "%s, %s", cards, forecasts[i].gpu->name);
+                texts[i] = NULL;
+            }
+            if (text)
+                study_note(study, "%s: %s", cards, text);
+        }
+    }
 }

@@ -57,5 +57,8 @@ typedef struct {
 Forecast forecast_start(Study *study, Profile *profile, const char *path, const ModelSet *models,
                         const Gpu *gpu);
 
-// False after the last launch; the kernels are then in order of time, and warnings are noted.
+// False after the last launch; the kernels are then in order of time.
 bool forecast_next(Forecast *forecast);
+
+// Notes the warnings of finished forecasts, once for all the cards that share one.
+void forecasts_warn(const Forecast *forecasts, uint32_t count);

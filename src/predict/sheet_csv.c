@@ -62,6 +62,11 @@ static void read_rows(Study *study, void *context) {
                        row->filled, sheet->columns.count);
         if (!row->filled || repeats_header(reader))
             continue;
+        if (!strcasecmp(row_text(row, 0), "total")) {
+            study_note(study, "%s: line %" PRIu64 " is a total, and is left out", sheet->origin,
+                       row->line);
+            continue;
+        }
         for (uint32_t i = 0; i < sheet->columns.count; i++)
             sheet_add_text(study, sheet,
                            *row_text(row, i) ? copy_of(study, row_text(row, i)) : NULL);

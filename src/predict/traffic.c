@@ -67,6 +67,13 @@ static void dram_traffic(const Gpu *gpu, const double *of, Traffic *traffic) {
     traffic->dram_written = fmax(fmax(evicted * dirty, surplus), 0);
     traffic->dram_held =
         (read + traffic->dram_written) * fmax(gpu->dram_burst_bytes / line_bytes, 1);
+    // With ECC, a sector that stores left partly written is read before it is written back.
+    double stored = of[METRIC_GLOBAL_STORE_BYTES];
+    if (gpu->dram_merge_ns && stored && stored < of[METRIC_DIRTIED_BYTES] / 2) {
+        double merge_bytes = gpu->dram_merge_ns * gpu->dram_gbps / gpu->dram_channels;
+        traffic->dram_read += traffic->dram_written;
+        traffic->dram_held += traffic->dram_written / line_bytes * merge_bytes;
+    }
 }
 
 Traffic traffic_of(const Gpu *gpu, const MetricValues *survey, const Placement *placement) {

@@ -131,6 +131,8 @@ static void forecast_as_csv(FILE *file, Forecast *forecast) {
 static void add_row(Study *study, Table *table, const char *name, const Prediction *prediction) {
     Range time = prediction->of[FIGURE_TIME], power = prediction->of[FIGURE_POWER];
     double energy = prediction->of[FIGURE_ENERGY].value;
+    if (prediction->unfit) // what is left would pass for the whole
+        time.value = power.value = energy = NAN;
     table_add(table, name);
     table_add(table, words_count((double)prediction->launches).text);
     table_add(table, isnan(time.value) ? "" : words_time(time.value).text);
@@ -249,6 +251,7 @@ uint64_t report_forecasts(Study *study, const Output *output, const ForecastRequ
         run_forecast(output, request, &forecasts[i]);
         unfit += forecasts[i].total.unfit;
     }
+    forecasts_warn(forecasts, request->gpu_count);
     if (output->format == FORMAT_TEXT)
         forecasts_as_text(study, output, request, forecasts);
     if (output->format == FORMAT_JSON) {

@@ -197,10 +197,13 @@ class Learning(ModelTest):
         rows = [{**row, "time": row["time"] + 0.25} for row in self.rows]
         write_csv(self.folder / "plain.csv", rows)
         plain = (self.folder / "plain.csv").read_text()
-        saved = "\ufeffMy samples\n\n" + plain.replace(",", ";").replace(".", ",") + ";;;\n"
+        saved = (
+            "\ufeffMy samples\n\n" + plain.replace(",", ";").replace(".", ",") + ";;;\nTotal;;;;9\n"
+        )
         (self.folder / "saved.csv").write_text(saved, newline="\r\n")
         results = [self.model("train", name, "--trees", "4") for name in ("plain.csv", "saved.csv")]
-        self.assertEqual(results[0], results[1])
+        self.assertEqual(results[0]["errors"], results[1]["errors"])
+        self.assertIn("line 29 is a total", results[1]["notes"][0])
         write_csv(self.folder / "vague.csv", [sample("a", 1, "1.250")], delimiter=";")
         self.refused(("model", "train", "vague.csv"), "'1.250'")
 
