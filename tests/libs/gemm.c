@@ -69,6 +69,8 @@ static void large_tiles(void **state) {
             check((Product){every_type[t], i % 2, i / 2, 248, 120, 200, .alpha = 1, .beta = i % 2});
             if (t < 6)
                 check((Product){every_type[t], i % 2, i / 2, 120, 120, 136, 1, 8, .alpha = -1});
+            if (t < 6)
+                check((Product){every_type[t], i % 2, i / 2, 61, 59, 67, 2, .alpha = 1, .beta = 1});
         }
     }
 }

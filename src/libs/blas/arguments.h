@@ -66,9 +66,9 @@ typedef struct {
 } ProductArguments;
 
 typedef struct {
-    const void *sums; // packed: for each of the batch, `splits` matrices to be added
+    const void *sums; // for each of the batch, `splits` matrices to be added
     Epilogue epilogue;
-    int32_t m, n, splits;
+    int32_t m, n, leading, splits;
 } FinishArguments;
 
 // C = alpha * A + beta * B, in any types and layouts. A factor of 0 leaves its matrix unread.

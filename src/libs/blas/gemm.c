@@ -12,6 +12,7 @@ typedef struct {
     Gemm gemm;
     GemmPlan plan;
     bool finishes;
+    int32_t sums_leading;                // where it does
     size_t a_bytes, b_bytes, sums_bytes; // of scratch
 } Steps;
 
@@ -39,12 +40,28 @@ static bool is_better_transposed(const Gemm *gemm) {
     return gemm->m == 1 || (gemm->epilogue.d.row_stride != 1 && !gemm->epilogue.bias.address);
 }
 
+static int32_t sums_per_chunk(const Gemm *gemm) {
+    return CHUNK_BYTES / element_bytes(gemm_sum_type(gemm));
+}
+
+// Whether each column is made of whole, aligned runs of `count` elements.
+static bool is_in_runs(const Matrix *matrix, int32_t rows, int64_t batch, size_t count) {
+    uint64_t offsets = rows | matrix->column_stride | (batch > 1 ? matrix->batch_stride : 0);
+    return matrix->row_stride == 1 && !matrix->is_array && offsets % count == 0 &&
+           (uintptr_t)matrix->address % (count * element_bytes(matrix->type)) == 0;
+}
+
 static bool kernel_can_finish(const Gemm *gemm, const GemmPlan *plan) {
     const Epilogue *epilogue = &gemm->epilogue;
     if (plan->splits != 1 || is_unusual(epilogue))
         return false;
     if (!plan->family)
         return true;
+    if (plan->family->kind == KIND_TENSOR &&
+        !(is_in_runs(&epilogue->d, gemm->m, gemm->batch, sums_per_chunk(gemm)) &&
+          (scalar_is_known_zero(epilogue->beta) ||
+           is_in_runs(&epilogue->c, gemm->m, gemm->batch, sums_per_chunk(gemm)))))
+        return false;
     Element type = epilogue->d.type;
     return (type == plan->family->factor || type == gemm_sum_type(gemm)) &&
            (!epilogue->bias.address ||
@@ -74,11 +91,8 @@ static size_t packed_bytes(const Steps *steps, Lines factor) {
     const Family *family = steps->plan.family;
     const Matrix *lines = &factor.lines;
     size_t size = element_bytes(family->factor);
-    uint64_t offsets = (uintptr_t)lines->address | lines->column_stride * size |
-                       (steps->gemm.batch > 1 ? lines->batch_stride * size : 0) |
-                       factor.width * size;
-    bool is_in_chunks = lines->row_stride == 1 && !lines->is_array && offsets % CHUNK_BYTES == 0;
-    if (lines->type == family->factor && (is_in_chunks || !family->uses_tensor_cores))
+    bool is_in_chunks = is_in_runs(lines, factor.width, steps->gemm.batch, CHUNK_BYTES / size);
+    if (lines->type == family->factor && (is_in_chunks || family->kind == KIND_ANY_LAYOUT))
         return 0;
     return round_up(size * factor.padded_width * factor.count * factor.batch, SCRATCH_ALIGNMENT);
 }
@@ -110,9 +124,10 @@ static CUresult list_steps(const Gemm *whole, Steps *steps) {
     }
     steps->plan = gemm_plan(gemm, &card);
     steps->finishes = !kernel_can_finish(gemm, &steps->plan);
+    steps->sums_leading = round_up(gemm->m, sums_per_chunk(gemm));
     if (steps->finishes)
-        steps->sums_bytes = element_bytes(gemm_sum_type(gemm)) * gemm->m * gemm->n * gemm->batch *
-                            steps->plan.splits;
+        steps->sums_bytes = element_bytes(gemm_sum_type(gemm)) * steps->sums_leading * gemm->n *
+                            gemm->batch * steps->plan.splits;
     if (steps->plan.family) {
         steps->a_bytes = packed_bytes(steps, lines_of(steps, gemm->a, gemm->m, gemm->k));
         steps->b_bytes = packed_bytes(steps, lines_of(steps, gemm->b, gemm->k, gemm->n));
@@ -132,10 +147,10 @@ static CUresult multiply(const Steps *steps, char *scratch, CUstream stream) {
                  stream, &work.b));
     if (steps->finishes) {
         Element sum = gemm_sum_type(gemm);
-        work.epilogue = (Epilogue){
-            .alpha = scalar_constant(sum, 1),
-            .d = matrix_by_columns(scratch + steps->a_bytes + steps->b_bytes, sum, gemm->m)};
-        work.epilogue.d.batch_stride = (int64_t)gemm->m * gemm->n;
+        work.epilogue = (Epilogue){.alpha = scalar_constant(sum, 1),
+                                   .d = matrix_by_columns(scratch + steps->a_bytes + steps->b_bytes,
+                                                          sum, steps->sums_leading)};
+        work.epilogue.d.batch_stride = (int64_t)steps->sums_leading * gemm->n;
     }
 
     Launch launch = {.grid = {plan->blocks, plan->splits, gemm->batch},
@@ -149,13 +164,17 @@ static CUresult multiply(const Steps *steps, char *scratch, CUstream stream) {
     const char *layout = layouts[work.a.row_stride != 1][work.b.row_stride != 1];
     return library_launch(plan->family->image, launch, &work, "standin_cublas_gemm_%s_%dx%d%s",
                           plan->family->name, plan->tile->rows, plan->tile->columns,
-                          plan->family->uses_tensor_cores ? layout : "");
+                          plan->family->kind == KIND_ANY_LAYOUT ? "" : layout);
 }
 
 static CUresult finish(const Steps *steps, const char *scratch, CUstream stream) {
     const Gemm *gemm = &steps->gemm;
     FinishArguments work = {scratch ? scratch + steps->a_bytes + steps->b_bytes : NULL,
-                            gemm->epilogue, gemm->m, gemm->n, steps->plan.splits};
+                            gemm->epilogue,
+                            gemm->m,
+                            gemm->n,
+                            steps->sums_leading,
+                            steps->plan.splits};
     unsigned columns = MIN(gemm->n, VECTOR_THREADS / FINISH_ROWS);
     Launch launch = {
         .grid = {divide_up(gemm->m, FINISH_ROWS) * divide_up(gemm->n, columns), 1, gemm->batch},

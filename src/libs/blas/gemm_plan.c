@@ -10,7 +10,7 @@ enum {
     LOAD_CYCLES = 600,    // from global memory
     LAUNCH_CYCLES = 4000, // of one more small kernel
     L2_BYTES_PER_SM_CYCLE = 20,
-    STORE_CYCLES = 30, // for each element that a thread writes
+    STORE_CYCLES = 20, // for each element that a thread writes
     RESIDENT_WARPS = 16,
     SCHEDULERS = 4,
 };
@@ -23,18 +23,27 @@ extern KernelImage gemm_simt_kernels, hmma_f16_kernels, hmma_bf16_kernels, hmma_
 #define TILES(list) ((const Tile[]){list(TILE, ){0}})
 
 static const Family ordinary[] = {
-    [ELEMENT_F32] = {"f32", &gemm_simt_kernels, ELEMENT_F32, false, TILES(F32_TILES)},
-    [ELEMENT_F64] = {"f64", &gemm_simt_kernels, ELEMENT_F64, false, TILES(WIDE_TILES)},
-    [ELEMENT_C32] = {"c32", &gemm_simt_kernels, ELEMENT_C32, false, TILES(WIDE_TILES)},
-    [ELEMENT_C64] = {"c64", &gemm_simt_kernels, ELEMENT_C64, false, TILES(C64_TILES)},
-    [ELEMENT_I32] = {"i32", &gemm_simt_kernels, ELEMENT_I32, false, TILES(I32_TILES)},
+    [ELEMENT_F32] = {"f32", &gemm_simt_kernels, ELEMENT_F32, KIND_ANY_LAYOUT, TILES(F32_TILES)},
+    [ELEMENT_F64] = {"f64", &gemm_simt_kernels, ELEMENT_F64, KIND_ANY_LAYOUT, TILES(F64_TILES)},
+    [ELEMENT_C32] = {"c32", &gemm_simt_kernels, ELEMENT_C32, KIND_ANY_LAYOUT, TILES(C32_TILES)},
+    [ELEMENT_C64] = {"c64", &gemm_simt_kernels, ELEMENT_C64, KIND_ANY_LAYOUT, TILES(C64_TILES)},
+    [ELEMENT_I32] = {"i32", &gemm_simt_kernels, ELEMENT_I32, KIND_ANY_LAYOUT, TILES(I32_TILES)},
 };
-static const Family f16 = {"hmma_f16", &hmma_f16_kernels, ELEMENT_F16, true, TILES(HALF_TILES)};
-static const Family bf16 = {"hmma_bf16", &hmma_bf16_kernels, ELEMENT_BF16, true, TILES(HALF_TILES)};
-static const Family tf32 = {"hmma_tf32", &hmma_tf32_kernels, ELEMENT_F32, true, TILES(TF32_TILES)};
-static const Family f64 = {"dmma_f64", &dmma_f64_kernels, ELEMENT_F64, true, TILES(DMMA_TILES)};
-static const Family sm70 = {"hmma_sm70", &hmma_sm70_kernels, ELEMENT_F16, true, TILES(SM70_TILES)};
-static const Family f16_sums = {"hmma_f16sums", &hmma_f16sums_kernels, ELEMENT_F16, true,
+static const Family large_f32 = {"f32", &gemm_simt_kernels, ELEMENT_F32, KIND_ONE_LAYOUT,
+                                 TILES(LARGE_F32_TILES)};
+static const Family large_c32 = {"c32", &gemm_simt_kernels, ELEMENT_C32, KIND_ONE_LAYOUT,
+                                 TILES(LARGE_C32_TILES)};
+static const Family f16 = {"hmma_f16", &hmma_f16_kernels, ELEMENT_F16, KIND_TENSOR,
+                           TILES(HALF_TILES)};
+static const Family bf16 = {"hmma_bf16", &hmma_bf16_kernels, ELEMENT_BF16, KIND_TENSOR,
+                            TILES(HALF_TILES)};
+static const Family tf32 = {"hmma_tf32", &hmma_tf32_kernels, ELEMENT_F32, KIND_TENSOR,
+                            TILES(TF32_TILES)};
+static const Family f64 = {"dmma_f64", &dmma_f64_kernels, ELEMENT_F64, KIND_TENSOR,
+                           TILES(DMMA_TILES)};
+static const Family sm70 = {"hmma_sm70", &hmma_sm70_kernels, ELEMENT_F16, KIND_TENSOR,
+                            TILES(SM70_TILES)};
+static const Family f16_sums = {"hmma_f16sums", &hmma_f16sums_kernels, ELEMENT_F16, KIND_TENSOR,
                                 TILES(HALF_SUM_TILES)};
 
 typedef struct {
@@ -65,29 +74,41 @@ static Candidate ordinary_candidate(Element sum, const Card *card) {
                        element_real(sum) == ELEMENT_F64 ? rate / card->fp32_per_fp64 : rate};
 }
 
-// Returns how many there are.
-static int list_candidates(const Gemm *gemm, const Card *card, Candidate list[2]) {
-    bool has_ampere_cores = card->compute_capability >= 80;
-    double rate = tensor_rate(card) / (is_for_graphics(card) ? 2 : 1);
-    list[0] = ordinary_candidate(gemm_sum_type(gemm), card);
+// NULL where the card, the type or the arithmetic rules them out.
+static const Family *tensor_family(const Gemm *gemm, const Card *card) {
+    bool is_recent = card->compute_capability >= 80;
     if (gemm->math == GEMM_MATH_PEDANTIC)
-        return 1;
-    if (gemm->a.type == ELEMENT_F16) {
-        list[0] = (Candidate){has_ampere_cores ? &f16 : &sm70, rate};
-        list[1] = (Candidate){&f16_sums, tensor_rate(card)};
-        return gemm->math == GEMM_MATH_HALF_SUMS && is_for_graphics(card) ? 2 : 1;
+        return NULL;
+    switch (gemm->a.type) {
+    case ELEMENT_F16: return is_recent ? &f16 : &sm70;
+    case ELEMENT_BF16: return is_recent ? &bf16 : NULL;
+    case ELEMENT_F32: return is_recent && gemm->math == GEMM_MATH_TF32 ? &tf32 : NULL;
+    case ELEMENT_F64: return is_recent && !is_for_graphics(card) ? &f64 : NULL;
+    default: return NULL;
     }
-    if (has_ampere_cores && gemm->a.type == ELEMENT_BF16)
-        list[0] = (Candidate){&bf16, rate};
-    if (has_ampere_cores && gemm->a.type == ELEMENT_F32 && gemm->math == GEMM_MATH_TF32)
-        list[0] = (Candidate){&tf32, rate / 2};
-    list[1] = (Candidate){&f64, 2 * list[0].rate};
-    return has_ampere_cores && gemm->a.type == ELEMENT_F64 && !is_for_graphics(card) ? 2 : 1;
 }
 
 bool gemm_has_tensor_cores(const Gemm *gemm, const Card *card) {
-    Candidate candidates[2];
-    return candidates[list_candidates(gemm, card, candidates) - 1].family->uses_tensor_cores;
+    return tensor_family(gemm, card);
+}
+
+// Returns how many there are.
+static int list_candidates(const Gemm *gemm, const Card *card, Candidate list[2]) {
+    const Family *tensor = tensor_family(gemm, card);
+    Element sum = gemm_sum_type(gemm);
+    list[0] = ordinary_candidate(sum, card);
+    if (!tensor) {
+        list[1] = (Candidate){sum == ELEMENT_F32 ? &large_f32 : &large_c32, list[0].rate};
+        return element_real(sum) == ELEMENT_F32 ? 2 : 1;
+    }
+    if (tensor == &f64) { // whose one tile is too large for small products
+        list[1] = (Candidate){tensor, 2 * list[0].rate};
+        return 2;
+    }
+    double rate = tensor_rate(card) / (is_for_graphics(card) ? 2 : 1);
+    list[0] = (Candidate){tensor, tensor == &tf32 ? rate / 2 : rate};
+    list[1] = (Candidate){&f16_sums, tensor_rate(card)};
+    return gemm->math == GEMM_MATH_HALF_SUMS && is_for_graphics(card) ? 2 : 1;
 }
 
 static GemmPlan plan_tile(const Gemm *gemm, const Family *family, const Tile *tile, int splits) {
@@ -95,7 +116,7 @@ static GemmPlan plan_tile(const Gemm *gemm, const Family *family, const Tile *ti
     plan.blocks = divide_up(gemm->m, tile->rows) * divide_up(gemm->n, tile->columns);
     plan.k_per_split = MIN(round_up(divide_up(gemm->k, splits), SPLIT_MULTIPLE), (uint64_t)gemm->k);
     plan.splits = divide_up(gemm->k, plan.k_per_split);
-    if (family->uses_tensor_cores)
+    if (family->kind == KIND_TENSOR)
         plan.shared_bytes =
             tile->stages * TENSOR_STAGE_BYTES(tile->rows + tile->columns, tile->depth,
                                               element_bytes(family->factor));

@@ -7,11 +7,14 @@ typedef struct {
     int rows, columns, depth, warps, stages, rate_percent;
 } Tile;
 
+// Each kind asks more of its matrices than the one before; see CHUNK_BYTES.
+typedef enum { KIND_ANY_LAYOUT, KIND_ONE_LAYOUT, KIND_TENSOR } FamilyKind;
+
 typedef struct {
     const char *name;
     KernelImage *image;
     Element factor; // to which A and B are converted, if they differ
-    bool uses_tensor_cores;
+    FamilyKind kind;
     const Tile *tiles; // ends with an empty one
 } Family;
 

@@ -56,70 +56,105 @@ struct BlockPlace {
     }
 };
 
-// Writes out sums that a warp has staged in shared memory, column by column. Lanes take rows, so
-// accesses are coalesced at any alignment, and each has several columns in flight.
-// D holds either Sum or Narrow.
-template <typename Sum, typename Narrow>
-struct SlabWriter {
-    const ProductArguments &product;
+template <typename T, int SIZE_>
+struct alignas(sizeof(T) * SIZE_) Pack {
+    static constexpr int SIZE = SIZE_;
+    T at[SIZE];
+};
+
+// Writes out the sums that a warp has staged in shared memory, a slab of columns at a time. A lane
+// takes WIDTH rows, which C and D must hold side by side and aligned, and has several columns in
+// flight. D holds either Sum or Narrow.
+template <typename Sum, typename Narrow, int ROWS, int COLUMNS, int WIDTH>
+class SlabWriter {
+    static constexpr int LANES_DOWN = ROWS / WIDTH < 32 ? ROWS / WIDTH : 32, STEP = 32 / LANES_DOWN;
+    static constexpr int MOST = WIDTH == 1 ? 8 : 4;
+    static constexpr int GROUP = COLUMNS / STEP < MOST ? COLUMNS / STEP : MOST;
+
+    const Epilogue &epilogue;
     Sum alpha, beta;
+    const void *c, *bias; // at the lane's first row and column
+    void *d;
+    int lane_row = threadIdx.x % LANES_DOWN * WIDTH, lane_column = threadIdx.x % 32 / LANES_DOWN;
+    int rows_left, columns_left;
 
-    INLINE explicit SlabWriter(const ProductArguments &product)
-        : product(product), alpha(load_scalar<Sum>(product.epilogue.alpha)),
-          beta(load_scalar<Sum>(product.epilogue.beta)) {
-    }
-
-    template <int ROWS, int COLUMNS, int PITCH, typename Staged>
-    INLINE void write(const Staged *slab, int first_row, int first_column) const {
-        constexpr int GROUP = COLUMNS < 8 ? COLUMNS : 8;
-        int rows = min(ROWS, product.m - first_row);
-        int columns = min(COLUMNS, product.n - first_column);
-#pragma unroll 1
-        for (int j = 0; j < columns; j += GROUP) {
-#pragma unroll 1
-            for (int i = threadIdx.x % 32; i < rows; i += 32) {
-                Sum values[GROUP];
-                for (int g = 0; g < GROUP; g++)
-                    values[g] = alpha * Sum(slab[(j + g) * PITCH + i]);
-                write_group(values, first_row + i, first_column + j, columns - j);
-            }
-        }
-    }
-
-  private:
     template <typename Use>
     INLINE void with_output_type(Use use) const {
-        if (is_same<Sum, Narrow> || product.epilogue.d.type == ELEMENT_F32)
+        if (is_same<Sum, Narrow> || epilogue.d.type == ELEMENT_F32)
             use(Sum{});
         else
             use(Narrow{});
     }
 
-    template <int GROUP>
-    INLINE void write_group(Sum (&values)[GROUP], int row, int column, int count) const {
-        const Epilogue &epilogue = product.epilogue;
-        unsigned batch = blockIdx.z * gridDim.y + blockIdx.y;
+    template <typename T>
+    static INLINE Pack<T, WIDTH> *pack_at(const void *first, const Matrix &matrix, int i, int j) {
+        __builtin_assume(__isGlobal(first));
+        return (Pack<T, WIDTH> *)((T *)first + i * matrix.row_stride + j * matrix.column_stride);
+    }
+
+    INLINE void write_group(Sum (&values)[GROUP * WIDTH], int i, int j) const {
+        int left = columns_left - j;
         if (!is_zero(beta))
             with_output_type([&](auto type) {
-                auto *c = matrix_at<const decltype(type)>(epilogue.c, batch, row, column);
-                decltype(type) old[GROUP];
-                for (int g = 0; g < GROUP; g++) // past the edge, the last column again
-                    old[g] = c[min(g, count - 1) * epilogue.c.column_stride];
-                for (int g = 0; g < GROUP; g++)
-                    values[g] = multiply_add(beta, Sum(old[g]), values[g]);
+                Pack<decltype(type), WIDTH> old[GROUP];
+                for (int g = 0; g < GROUP; g++) // past the edge, the first column again
+                    old[g] = *pack_at<decltype(type)>(c, epilogue.c, i,
+                                                      g * STEP < left ? j + g * STEP : j);
+                for (int v = 0; v < GROUP * WIDTH; v++)
+                    values[v] = multiply_add(beta, Sum(old[v / WIDTH].at[v % WIDTH]), values[v]);
             });
         if (epilogue.bias.address)
             with_output_type([&](auto type) {
-                Sum bias = Sum(*matrix_at<const decltype(type)>(epilogue.bias, batch, row, 0));
-                for (Sum &value : values)
-                    value = value + bias;
+                __builtin_assume(__isGlobal(bias));
+                for (int v = 0; v < GROUP * WIDTH; v++)
+                    values[v] = values[v] + Sum(((const decltype(type) *)bias)[i + v % WIDTH]);
             });
         activate(epilogue.activation, values);
         with_output_type([&](auto type) {
-            auto *d = matrix_at<decltype(type)>(epilogue.d, batch, row, column);
-            for (int g = 0; g < GROUP; g++, d += epilogue.d.column_stride)
-                if (g < count)
-                    *d = decltype(type)(values[g]);
+            using T = decltype(type);
+            T *to = pack_at<T>(d, epilogue.d, i, j)->at;
+            for (int g = 0; g < GROUP; g++, to += STEP * epilogue.d.column_stride) {
+                Pack<T, WIDTH> pack;
+                for (int w = 0; w < WIDTH; w++)
+                    pack.at[w] = T(values[g * WIDTH + w]);
+                if (g * STEP < left)
+                    *(Pack<T, WIDTH> *)to = pack;
+            }
         });
+    }
+
+  public:
+    INLINE SlabWriter(const ProductArguments &product, int warp_row, int warp_column)
+        : epilogue(product.epilogue), alpha(load_scalar<Sum>(epilogue.alpha)),
+          beta(load_scalar<Sum>(epilogue.beta)) {
+        unsigned batch = blockIdx.z * gridDim.y + blockIdx.y;
+        int row = warp_row + lane_row, column = warp_column + lane_column;
+        rows_left = product.m - row;
+        columns_left = product.n - column;
+        with_output_type([&](auto type) {
+            using T = decltype(type);
+            c = is_zero(beta) ? nullptr : matrix_at<T>(epilogue.c, batch, row, column);
+            d = matrix_at<T>(epilogue.d, batch, row, column);
+            bias = (const T *)epilogue.bias.address + batch * epilogue.bias.batch_stride + row;
+        });
+    }
+
+    // `first` counts columns from the warp's first.
+    template <int PITCH, typename Staged>
+    INLINE void write(const Staged *slab, int first) const {
+        slab += lane_column * PITCH + lane_row;
+#pragma unroll 1
+        for (int j = 0; j < COLUMNS && first + j < columns_left; j += GROUP * STEP) {
+#pragma unroll 1
+            for (int i = 0; i < ROWS && i < rows_left; i += LANES_DOWN * WIDTH) {
+                Sum values[GROUP * WIDTH];
+                for (int g = 0; g < GROUP; g++) {
+                    auto pack = *(const Pack<Staged, WIDTH> *)&slab[(j + g * STEP) * PITCH + i];
+                    for (int w = 0; w < WIDTH; w++)
+                        values[g * WIDTH + w] = alpha * Sum(pack.at[w]);
+                }
+                write_group(values, i, first + j);
+            }
+        }
     }
 };

@@ -44,9 +44,9 @@ INLINE void finish(const FinishArguments &work) {
     if (is_outside)
         return;
 
-    int64_t size = (int64_t)work.m * work.n;
-    const Sum *part =
-        (const Sum *)work.sums + blockIdx.z * size * work.splits + (int64_t)column * work.m + row;
+    int64_t size = (int64_t)work.leading * work.n;
+    const Sum *part = (const Sum *)work.sums + blockIdx.z * size * work.splits +
+                      (int64_t)column * work.leading + row;
     Sum sum = {};
 #pragma unroll 8
     for (int split = 0; split < work.splits; split++)

@@ -30,10 +30,48 @@ using dmma_f64 = Types<f64, f64, f64, f64, 8, 4>;
 
 constexpr bool HAS_ASYNC_COPY = __CUDA_ARCH__ >= 800;
 
-// The cores truncate to tf32, which after this is rounding. Infinities and NaNs stay as they are.
-INLINE float with_half_a_tf32_unit(float value) {
-    return fmaf(__uint_as_float(__float_as_uint(value) & 0xff800000), 0x1p-11f, value);
+// The cores truncate to tf32, which is rounding once half a unit is added. Infinities and NaNs
+// stay.
+template <typename Fragment>
+INLINE void prepare(Fragment &fragment) {
+    if constexpr (is_same<typename Fragment::storage_element_type, f32>)
+        for (float &value : fragment.x)
+            value = fmaf(__uint_as_float(__float_as_uint(value) & 0xff800000), 0x1p-11f, value);
 }
+
+template <int PITCH, typename Fragment, typename T>
+INLINE void load_fragment(Fragment &fragment, const T *from) {
+    wmma::load_matrix_sync(fragment, from, PITCH);
+}
+
+#if __CUDA_ARCH__ >= 800
+// For these two types, load_matrix_sync would not know that the address is in shared memory.
+#define SHARED_LOADS(role, order)                                                                  \
+    template <int PITCH>                                                                           \
+    INLINE void load_fragment(wmma::fragment<wmma::matrix_##role, 16, 16, 8,                       \
+                                             wmma::precision::tf32, wmma::order##_major> &to,      \
+                              const f32 *from) {                                                   \
+        unsigned *x = (unsigned *)to.x;                                                            \
+        asm volatile("wmma.load." #role ".sync.aligned." #order                                    \
+                     ".m16n16k8.shared.tf32 {%0, %1, %2, %3}, [%4], %5;"                           \
+                     : "=r"(x[0]), "=r"(x[1]), "=r"(x[2]), "=r"(x[3])                              \
+                     : "r"((unsigned)__cvta_generic_to_shared(from)), "n"(PITCH));                 \
+    }                                                                                              \
+    template <int PITCH>                                                                           \
+    INLINE void load_fragment(                                                                     \
+        wmma::fragment<wmma::matrix_##role, 8, 8, 4, f64, wmma::order##_major> &to,                \
+        const f64 *from) {                                                                         \
+        asm volatile("wmma.load." #role ".sync.aligned." #order                                    \
+                     ".m8n8k4.shared.f64 {%0}, [%1], %2;"                                          \
+                     : "=d"(to.x[0])                                                               \
+                     : "r"((unsigned)__cvta_generic_to_shared(from)), "n"(PITCH));                 \
+    }
+
+SHARED_LOADS(a, row)
+SHARED_LOADS(a, col)
+SHARED_LOADS(b, row)
+SHARED_LOADS(b, col)
+#endif
 
 // One factor's way into a stage. A "line" is contiguous, along k or along the outer dimension.
 template <typename T, int OUTER, int DEPTH, int THREADS, bool ALONG_K>
@@ -44,7 +82,7 @@ class Carrier {
 
     uint4 held[CHUNKS] = {};
     const T *next;
-    int64_t line_stride;
+    int64_t chunk_step, stage_step; // the second leads from a stage's last chunk
     int lines_left, width_left, place;
 
   public:
@@ -57,7 +95,9 @@ class Carrier {
         int line = threadIdx.x / (WIDTH / SIZE), offset = threadIdx.x % (WIDTH / SIZE) * SIZE;
         if (WIDTH / SIZE == 4) // two lines are stored at once, and those four apart share no bank
             line = (line & ~7) | (line & 1) << 2 | (line >> 1 & 3);
-        line_stride = ALONG_K ? outer_stride : k_stride;
+        int64_t line_stride = ALONG_K ? outer_stride : k_stride;
+        chunk_step = LINE_STEP * line_stride;
+        stage_step = (ALONG_K ? DEPTH : DEPTH * line_stride) - (CHUNKS - 1) * chunk_step;
         next = first + line * line_stride + offset;
         lines_left = (ALONG_K ? outer : depth) - line;
         width_left = (ALONG_K ? depth : outer) - offset;
@@ -70,7 +110,10 @@ class Carrier {
         int lines = width_left > 0 ? lines_left : 0;
 #pragma unroll
         for (int c = CHUNKS * part / parts; c < CHUNKS * (part + 1) / parts; c++) {
-            const T *from = next + c * LINE_STEP * line_stride;
+            const T *from = next;
+            next += c < CHUNKS - 1 ? chunk_step : stage_step;
+            asm("" : "+l"(next)); // or the compiler keeps a pointer for each chunk
+            __builtin_assume(__isGlobal(from));
             T *to = stage + place + c * LINE_STEP * PITCH;
             bool is_inside = c * LINE_STEP < lines;
             if constexpr (HAS_ASYNC_COPY) {
@@ -82,19 +125,13 @@ class Carrier {
                 held[c] = is_inside ? *(const uint4 *)from : uint4{};
             }
         }
-        if (part == parts - 1) {
-            next += ALONG_K ? DEPTH : DEPTH * line_stride;
+        if (part == parts - 1)
             (ALONG_K ? width_left : lines_left) -= DEPTH;
-        }
     }
 
     template <typename Fragment>
     static INLINE void load(Fragment &fragment, const T *stage, int outer, int k) {
-        wmma::load_matrix_sync(fragment, stage + (ALONG_K ? outer * PITCH + k : k * PITCH + outer),
-                               PITCH);
-        if constexpr (is_same<T, f32>)
-            for (T &value : fragment.x)
-                value = with_half_a_tf32_unit(value);
+        load_fragment<PITCH>(fragment, stage + (ALONG_K ? outer * PITCH + k : k * PITCH + outer));
     }
 };
 
@@ -131,27 +168,27 @@ class Block {
     int warp_row = warp % WARPS_DOWN * WARP_ROWS, warp_column = warp / WARPS_DOWN * WARP_COLUMNS;
     Fragment<wmma::accumulator, Accumulated> sums[ACROSS][DOWN];
 
-    // A warp's factors for one step of k.
-    struct Factors {
-        Fragment<wmma::matrix_a, typename Family::Factor, typename Order<A_ALONG_K>::Is> a[DOWN];
-        Fragment<wmma::matrix_b, typename Family::Factor, typename Order<!B_ALONG_K>::Is> b[ACROSS];
-    };
+    Fragment<wmma::matrix_a, typename Family::Factor, typename Order<A_ALONG_K>::Is> left[2][DOWN] =
+        {};
+    Fragment<wmma::matrix_b, typename Family::Factor, typename Order<!B_ALONG_K>::Is>
+        right[ACROSS] = {};
 
-    INLINE void load(Factors &factors, const T *stage, int k) const {
+    INLINE void multiply_column(int turn, int j) {
+        prepare(right[j]);
 #pragma unroll
-        for (int i = 0; i < DOWN; i++)
-            CarrierA::load(factors.a[i], stage, warp_row + i * SIDE, k);
-#pragma unroll
-        for (int j = 0; j < ACROSS; j++)
-            CarrierB::load(factors.b[j], stage + CarrierA::STAGE, warp_column + j * SIDE, k);
+        for (int i = 0; i < DOWN; i++) {
+            if (j == 0)
+                prepare(left[turn][i]);
+            wmma::mma_sync(sums[j][i], left[turn][i], right[j], sums[j][i]);
+        }
     }
 
-    INLINE void multiply(const Factors &factors) {
+    // What column j has finished with, and its share of A's fragments.
+    INLINE void reload(const T *stage, int step, int j) {
 #pragma unroll
-        for (int j = 0; j < ACROSS; j++)
-#pragma unroll
-            for (int i = 0; i < DOWN; i++)
-                wmma::mma_sync(sums[j][i], factors.a[i], factors.b[j], sums[j][i]);
+        for (int i = DOWN * j / ACROSS; i < DOWN * (j + 1) / ACROSS; i++)
+            CarrierA::load(left[step % 2][i], stage, warp_row + i * SIDE, step * Family::K);
+        CarrierB::load(right[j], stage + CarrierA::STAGE, warp_column + j * SIDE, step * Family::K);
     }
 
     INLINE void copy(T *stage, int part = 0, int parts = 1) {
@@ -162,38 +199,41 @@ class Block {
     }
 
     // Products run one step behind the loads, so the cores have work while a warp waits at the
-    // barrier and for its first fragments. Copies are spread over the steps, since loads of shared
-    // memory would queue behind a burst of them.
+    // barrier and for its first fragments. Loads and copies are spread evenly among the products,
+    // since the cores would idle during a burst of them.
     INLINE void accumulate() {
-        constexpr int PARTS = HAS_ASYNC_COPY && STAGES == 2 ? STEPS / 2 : STEPS;
+        constexpr int PARTS = ACROSS * (HAS_ASYNC_COPY && STAGES == 2 ? STEPS / 2 : STEPS);
         T *reading = stages, *filling = stages + (STAGES - 1) * STAGE;
 #pragma unroll 1
         for (int i = HAS_ASYNC_COPY ? 0 : -1; i < STAGES - 1; i++)
             copy(stages + max(i, 0) * STAGE);
-        Factors factors[2] = {};
 #pragma unroll 1
-        for (int left = place.depth; left > 0; left -= DEPTH) {
+        for (int k = 0; k < place.depth; k += DEPTH) {
             if constexpr (HAS_ASYNC_COPY)
                 __pipeline_wait_prior(STAGES - 2);
             __syncthreads();
 #pragma unroll
-            for (int step = 0; step < STEPS; step++) {
-                load(factors[step % 2], reading, step * Family::K);
-                if (step < PARTS)
-                    copy(filling, step, PARTS);
-                multiply(factors[1 - step % 2]);
+            for (int part = 0; part < STEPS * ACROSS; part++) {
+                int step = part / ACROSS, j = part % ACROSS;
+                multiply_column(1 - step % 2, j);
+                reload(reading, step, j);
+                if (part < PARTS)
+                    copy(filling, part, PARTS);
             }
             filling = reading;
             reading = reading == stages + (STAGES - 1) * STAGE ? stages : reading + STAGE;
         }
-        multiply(factors[1]);
+#pragma unroll
+        for (int j = 0; j < ACROSS; j++)
+            multiply_column(1, j);
         if constexpr (HAS_ASYNC_COPY)
             __pipeline_wait_prior(0);
     }
 
     INLINE void write_sums() {
         constexpr int PITCH = WARP_ROWS + CHUNK_BYTES / sizeof(Accumulated);
-        SlabWriter<Sum, T> writer(product);
+        SlabWriter<Sum, T, WARP_ROWS, SIDE, CHUNK_BYTES / sizeof(Sum)> writer(
+            product, place.row + warp_row, place.column + warp_column);
         Accumulated *slab = (Accumulated *)stages + warp * SIDE * PITCH;
 #pragma unroll 1
         for (int pass = 0; pass < ACROSS; pass++) {
@@ -205,8 +245,7 @@ class Block {
                         wmma::store_matrix_sync(slab + i * SIDE, sums[j][i], PITCH,
                                                 wmma::mem_col_major);
             __syncwarp();
-            writer.template write<WARP_ROWS, SIDE, PITCH>(slab, place.row + warp_row,
-                                                          place.column + warp_column + pass * SIDE);
+            writer.template write<PITCH>(slab, pass * SIDE);
             __syncwarp();
         }
     }
