@@ -37,22 +37,18 @@ __device__ inline uint32_t partial_sum_at(const Contraction &work, Output output
     return column * work.rows.count + output.row;
 }
 
+__device__ inline int32_t result_at(const Contraction &work, Output output) {
+    return work.c_origin + output.group * work.c_group + output.row_offset +
+           output.column * work.c_column;
+}
+
 template <typename T>
 __device__ void write_result(const Contraction &work, Output output, Real<T> sum) {
-    int32_t offset = work.c_origin + output.group * work.c_group + output.row_offset +
-                     output.column * work.c_column;
+    int32_t offset = result_at(work, output);
     sum *= value_of<T>(work.alpha);
     if (work.addend)
         sum += value_of<T>(work.beta) * load<T>(work.addend, offset);
     if (work.bias)
         sum += load<T>(work.bias, output.group * work.columns.value + output.column);
     store<T>(work.c, offset, work.relu && sum < 0 ? 0 : sum);
-}
-
-template <typename T>
-__device__ void write_sum(const Contraction &work, Output output, uint32_t part, Real<T> sum) {
-    if (work.partial_sums)
-        store<Real<T>>(work.partial_sums, partial_sum_at(work, output, part), sum);
-    else
-        write_result<T>(work, output, sum);
 }

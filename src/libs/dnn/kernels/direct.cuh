@@ -61,8 +61,10 @@ __device__ void contract_directly(const Contraction &work) {
         }
         __syncthreads();
     }
-    if (has_result)
-        write_sum<T>(work, output, blockIdx.y, sum);
+    if (has_result && work.partial_sums)
+        store<Real<T>>(work.partial_sums, partial_sum_at(work, output, blockIdx.y), sum);
+    else if (has_result)
+        write_result<T>(work, output, sum);
 }
 
 // Follows either algorithm when the depth was split. The fixed order makes results repeat.

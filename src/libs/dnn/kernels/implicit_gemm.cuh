@@ -138,19 +138,49 @@ struct Tile {
     }
 };
 
+// Calls write(row, column, sum) for this thread's share of a panel.
+template <typename R, typename Write>
+__device__ void for_each_sum(uint32_t height, uint32_t width, const R *sums, bool along_rows,
+                             Write write) {
+    if (along_rows) {
+        uint32_t row = threadIdx.x % TILE_ROWS;
+#pragma unroll 1
+        for (uint32_t column = threadIdx.x / TILE_ROWS; column < (row < height ? width : 0);
+             column += THREADS / TILE_ROWS)
+            write(row, column, sums[place_in_panel(row, column, true)]);
+    } else {
+        uint32_t column = threadIdx.x % PANEL_COLUMNS;
+#pragma unroll 1
+        for (uint32_t row = threadIdx.x / PANEL_COLUMNS; row < (column < width ? height : 0);
+             row += THREADS / PANEL_COLUMNS)
+            write(row, column, sums[place_in_panel(row, column, false)]);
+    }
+}
+
+// The two common cases have short loops of their own.
 template <typename T>
 __device__ void write_panel(const Contraction &work, Tile corner, const Places &rows,
-                            const Real<T> *results, bool along_rows) {
+                            const Real<T> *sums, bool along_rows) {
+    using R = Real<T>;
     uint32_t height = min(work.rows.count - corner.row, TILE_ROWS);
     uint32_t width = min(work.columns.value - corner.column, PANEL_COLUMNS);
-    uint32_t row = along_rows ? threadIdx.x % TILE_ROWS : threadIdx.x / PANEL_COLUMNS;
-    uint32_t column = along_rows ? threadIdx.x / TILE_ROWS : threadIdx.x % PANEL_COLUMNS;
-#pragma unroll 1
-    while (row < height && column < width) {
-        Output output = {corner.row + row, corner.column + column, corner.group, rows.other[row]};
-        write_sum<T>(work, output, blockIdx.y, results[place_in_panel(row, column, along_rows)]);
-        row += along_rows ? 0 : THREADS / PANEL_COLUMNS;
-        column += along_rows ? THREADS / TILE_ROWS : 0;
+    Output first = {corner.row, corner.column, corner.group, 0};
+    if (work.partial_sums) {
+        R *to = static_cast<R *>(work.partial_sums) + partial_sum_at(work, first, blockIdx.y);
+        for_each_sum(height, width, sums, true, [&](uint32_t row, uint32_t column, R sum) {
+            to[column * work.rows.count + row] = sum;
+        });
+    } else if (!work.addend && !work.bias && !work.relu) {
+        int32_t origin = result_at(work, first);
+        for_each_sum(height, width, sums, along_rows, [&](uint32_t row, uint32_t column, R sum) {
+            store<T>(work.c, origin + rows.other[row] + column * work.c_column,
+                     sum * value_of<T>(work.alpha));
+        });
+    } else {
+        for_each_sum(height, width, sums, along_rows, [&](uint32_t row, uint32_t column, R sum) {
+            Output output = {first.row + row, first.column + column, first.group, rows.other[row]};
+            write_result<T>(work, output, sum);
+        });
     }
 }
 
