@@ -19,9 +19,17 @@ static double share_lost(const double *of, double capacity) {
     return 0;
 }
 
+// The lines that are read: at least those not written, those that come from afar, and one block's.
+static double read_footprint(const double *of, const Placement *placement) {
+    double all = of[METRIC_FOOTPRINT_BYTES];
+    double distant = fmin(of[METRIC_FRESH_READ_BYTES] + of[METRIC_REUSED_READ_BYTES], all);
+    double one_block = fmax(of[METRIC_BLOCK_READ_BYTES] / placement->blocks, LINE_BYTES);
+    return fmax(fmax(all - of[METRIC_DIRTIED_BYTES], distant), one_block);
+}
+
 // A block fetches each sector once, unless an earlier block left it in L1, or L1 overflows.
 static double l1_misses(const double *of, const Placement *placement, Traffic *traffic) {
-    double footprint = fmax(of[METRIC_FOOTPRINT_BYTES], LINE_BYTES);
+    double footprint = read_footprint(of, placement);
     double by_blocks = fmin(of[METRIC_BLOCK_READ_BYTES], traffic->loaded);
     double held = fmin(by_blocks / placement->blocks * placement->resident, footprint);
     double found = fmin(placement->l1_bytes / footprint, 1);
