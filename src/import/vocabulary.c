@@ -100,6 +100,8 @@ static void define_term(Vocabulary *vocabulary, Arena *arena, const char *name, 
         unit_parse("%", false, &term.implied);
     } else if (memmem(name, length, "bytes", 5)) {
         term.implied.dimension = DIMENSION_BYTES;
+    } else if (length > 3 && !memcmp(name + length - 3, "_ns", 3)) {
+        unit_parse("ns", false, &term.implied);
     }
     define(vocabulary, arena, name, length, term);
 }

@@ -2,6 +2,7 @@ import gzip
 import json
 import signal
 
+from harness import launches
 from importing import FILES, RUN, SAXPY, ImportTest, outline, text_of, values
 
 
@@ -159,6 +160,18 @@ class ShowAndCompare(ImportTest):
             self.assertIn("measured NVIDIA A100", text)
             self.assertRegex(text, r"\nns::transpose<float> +1 ")
             self.assertNotRegex(text, "simulated|Count mode")
+
+    def test_every_metric_of_our_own_csv_comes_back(self):
+        self.record("any.wgp", "kernel", SAXPY, "time_ns", "5", "launch", "1")
+        titles = self.warpgauge("show", "any.wgp", "--format", "csv").stdout.partition("\n")[0]
+        names = titles.partition("start_ns,")[2].split(",")
+        names.remove("untimed_launches")  # which would hide the launch
+        names.remove("copy_bytes")  # which no launch has
+        given = {name: (number + 1) / 512 for number, name in enumerate(names)}
+        given["blocks"] = 4  # as in the guest's grid
+        self.record("all.wgp", *launches(SAXPY, **given))
+        shown = self.read(self.warpgauge("show", "all.wgp", "--format", "csv").stdout)
+        self.assertEqual(set(shown["launches"][0]["metrics"].items()), set(given.items()))
 
     def test_measured_runs_are_compared(self):
         slower = text_of("ncu-raw.csv").replace("1,234.56", "2,469.12").replace("1,048", "2,048")
