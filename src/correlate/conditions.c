@@ -68,6 +68,14 @@ static bool has_trace(const Correlation *correlation) {
            was_imported_from(correlation, "nvprof-trace");
 }
 
+static bool was_capped(const Correlation *correlation) {
+    const Summary *ours = correlation->summary[SIMULATED];
+    double mhz = metric_get(&ours->launch_total.values, METRIC_CLOCK_MHZ);
+    Gpu gpu;
+    return mhz > 0 && !summary_is_imported(ours) && card_of_run(&ours->info, &gpu) &&
+           mhz < (1 - CLOCK_TOLERANCE) * gpu.clock_mhz;
+}
+
 static void check_clocks(Correlation *correlation) {
     Reading clocks = clocks_of(correlation);
     bool from_ncu = was_imported_from(correlation, "ncu");
@@ -77,8 +85,10 @@ static void check_clocks(Correlation *correlation) {
     if (fabs(reading_error(clocks)) > CLOCK_TOLERANCE)
         WARN(correlation,
              "the clocks differ (%.0f MHz simulated, %.0f MHz measured); run with "
-             "--set clock_mhz=%.0f",
-             clocks.simulated, clocks.measured, clocks.measured);
+             "--set clock_mhz=%.0f%s",
+             clocks.simulated, clocks.measured, clocks.measured,
+             was_capped(correlation) ? " --set power_cap_w=0, since the cap lowered the clock"
+                                     : "");
     else if (!clocks.launches && from_ncu)
         WARN(correlation, "the measured clock is not known, and Nsight Compute holds a card at its "
                           "base clock unless it is given --clock-control none");

@@ -18,7 +18,8 @@ double reading_error(Reading reading) {
 static bool says_nothing_of_the_model(Metric metric) {
     return metric_info[metric].combine == COMBINE_NONE || metric == METRIC_BLOCKS ||
            metric == METRIC_WARPS || metric == METRIC_TIMED_BLOCKS ||
-           metric == METRIC_TIME_UNCERTAINTY_NS || metric == METRIC_UNTIMED_LAUNCHES;
+           metric == METRIC_TIME_UNCERTAINTY_NS || metric == METRIC_UNTIMED_LAUNCHES ||
+           metric == METRIC_PEAK_MEMORY_BYTES;
 }
 
 // The values of paired launches: a row for each simulated launch, and NaN for what it lacks.
@@ -28,11 +29,22 @@ typedef struct {
     double *values[SIDE_COUNT];
 } PairedValues;
 
+static bool is_compared(const Correlation *correlation, Metric metric) {
+    return correlation->summary[SIMULATED]->launch_total.values.present[metric] &&
+           correlation->summary[MEASURED]->launch_total.values.present[metric] &&
+           !says_nothing_of_the_model(metric);
+}
+
+// Kernels are ranked by the first: time, or else whatever comes nearest to it.
 static void choose_metrics(const Correlation *correlation, PairedValues *paired) {
+    static const Metric leaders[] = {METRIC_TIME_NS, METRIC_CYCLES, METRIC_ISSUED_INSTRUCTIONS,
+                                     METRIC_WARP_INSTRUCTIONS, METRIC_GLOBAL_LOAD_SECTORS};
+    Metric leader = METRIC_COUNT;
+    for (size_t i = 0; !paired->columns && i < COUNT_OF(leaders); i++)
+        if (is_compared(correlation, leaders[i]))
+            paired->metrics[paired->columns++] = leader = leaders[i];
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)
-        if (correlation->summary[SIMULATED]->launch_total.values.present[metric] &&
-            correlation->summary[MEASURED]->launch_total.values.present[metric] &&
-            !says_nothing_of_the_model(metric))
+        if (metric != leader && is_compared(correlation, metric))
             paired->metrics[paired->columns++] = metric;
 }
 

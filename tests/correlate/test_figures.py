@@ -166,6 +166,18 @@ class Conditions(CorrelateTest):
         self.measured(head + "a,1,32,2000,2800\n")
         self.assertEqual(self.warnings(), "")
 
+    def test_a_clock_that_the_cap_lowered(self):
+        head = "kernel,grid,block,time_ns,cycles,clock_mhz\n"
+        self.measured(head + "a,1,32,1000,1410,1410\n")
+        self.simulated(head + "a,1,32,1000,1200,1200\n")
+        self.assertIn("--set clock_mhz=1410 --set power_cap_w=0", self.warnings())
+
+    def test_without_times_kernels_are_ranked_by_instructions(self):
+        head = "kernel,grid,block,registers_per_thread,issued_instructions\n"
+        self.simulated(head + "a,1,32,64,100\nb,1,32,32,300\n")
+        self.measured(head + "a,1,32,32,100\nb,1,32,32,200\n")
+        self.assertEqual([kernel["kernel"] for kernel in self.result()["kernels"]], ["b", "a"])
+
     def test_caches(self):
         for cache, source, advice in [
             (None, "ncu-raw", "--cache cold"),
