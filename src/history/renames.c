@@ -36,6 +36,15 @@ static double likeness_of_launches(const KernelSummary *a, const KernelSummary *
            share_of(fmin(work_a, work_b), fmax(work_a, work_b));
 }
 
+// Unrelated kernels have more in common as PTX than as source. Short ones share their signature and
+// index too, so it takes more to match one that is launched in another shape.
+static double least_likeness(const KernelSummary *removed, const KernelSummary *added) {
+    bool has_source = !added->detail.is_ptx && added->detail.texts.count;
+    bool same_shape = !memcmp(&removed->grid, &added->grid, sizeof(Dim3)) &&
+                      !memcmp(&removed->block, &added->block, sizeof(Dim3));
+    return has_source && same_shape ? 0.7 : 0.85;
+}
+
 const KernelSummary **renames_find(Arena *arena, const Kernels *removed, const Kernels *added) {
     const KernelSummary **former = ARENA_NEW(arena, const KernelSummary *, added->count + 1);
     uint32_t old_count = MIN(removed->count, MOST_TRIED), new_count = MIN(added->count, MOST_TRIED);
@@ -46,11 +55,8 @@ const KernelSummary **renames_find(Arena *arena, const Kernels *removed, const K
     LIST(Candidate) candidates = {0};
     for (uint32_t i = 0; i < old_count; i++)
         for (uint32_t j = 0; j < new_count; j++) {
-            const KernelDetail *detail = &added->items[j]->detail;
-            // Unrelated kernels have more in common as PTX than as source.
-            double least = detail->is_ptx || !detail->texts.count ? 0.85 : 0.7;
             double code = fingerprint_likeness(&old_prints[i], &new_prints[j]);
-            if (code >= least)
+            if (code >= least_likeness(removed->items[i], added->items[j]))
                 *LIST_PUSH(arena, candidates) = (Candidate){
                     i, j, code + 0.02 * likeness_of_launches(removed->items[i], added->items[j])};
         }

@@ -50,6 +50,22 @@ class Changes(CommandTest):
                 [len(changes[name]["lines"]) for name in ("turn_over", "blend")], [1, 1]
             )
 
+    def test_a_slight_likeness_needs_the_same_shape(self):
+        self.record_both("--mode", "count")
+        # With these edits, `number` shares about 33 of its 39 pairs of tokens with `clamp`'s 45.
+        edits = """
+            UPDATE texts SET text = replace(text, 'int *indices, int first', 'float *values');
+            UPDATE texts SET text = 'values[i] = 2 * values[i] + 1;' WHERE text LIKE '%first + i%';
+        """
+        other_grid = """
+            UPDATE samples SET grid_x = 65
+            WHERE subject IN (SELECT id FROM subjects WHERE name LIKE '%number%');
+        """
+        for script, former in [(edits, "clamp(float*)"), (other_grid, None)]:
+            with closing(sqlite3.connect(self.folder / "new.wgp")) as database:
+                database.executescript(script)
+            self.assertEqual(self.changes()["number"]["renamed_from"], former)
+
     def test_text_shows_the_edit(self):
         self.record_both()
         text = self.warpgauge("compare", "old.wgp", "new.wgp", status=1).stdout
