@@ -140,7 +140,10 @@ static void report_slowdown(const Stretch *slower, MetricValues *values) {
     double cycles = rint(slower->ns * slower->mhz / 1000), longer = slower->ns / of[METRIC_TIME_NS];
     for (Metric metric = METRIC_ISSUE_UTILIZATION; metric <= METRIC_ATOMIC_UTILIZATION; metric++)
         of[metric] = MIN(of[metric] * of[METRIC_CYCLES] / cycles, 1);
+    of[METRIC_BUSIEST_SLICE_UTILIZATION] =
+        MIN(of[METRIC_BUSIEST_SLICE_UTILIZATION] * of[METRIC_CYCLES] / cycles, 1);
     of[METRIC_DRAM_UTILIZATION] /= longer;
+    of[METRIC_BUSIEST_CHANNEL_UTILIZATION] /= longer;
     of[METRIC_HOST_LINK_UTILIZATION] /= longer;
     of[METRIC_TIME_UNCERTAINTY_NS] *= longer;
     of[METRIC_CYCLES] = cycles;
