@@ -172,6 +172,11 @@ static void add_power(Simulation *simulation) {
                        "the %.0f W power cap lowered the clock of some launches, as their "
                        "clock_mhz shows; --set power_cap_w=0 lifts it",
                        gpu->power_cap_w);
+    if (gpu->power_cap_w && metric_get(&simulation->timed, METRIC_POWER_W) > gpu->power_cap_w)
+        channel_notice(NOTICE_REMARK,
+                       "some launches pass the %.0f W power cap even at the lowest clock, so their "
+                       "times mean little; raise power_cap_w",
+                       gpu->power_cap_w);
 }
 
 static SimulationStatus finish(Simulation *simulation) {

@@ -167,6 +167,26 @@ static double gain_without_local(const Case *it, double sectors, double waits) {
     return case_gain(it, &relief);
 }
 
+// The math library has no lines, so the array in which it reduces a huge angle shows on its caller.
+static bool calls_trigonometry(const char *text) {
+    static const char *const calls[] = {"sin(", "sinf(", "cos(", "cosf(", "tan(", "tanf("};
+    for (size_t i = 0; text && i < COUNT_OF(calls); i++)
+        if (strstr(text, calls[i]))
+            return true;
+    return false;
+}
+
+static const char *local_array_cure(const Case *it, SourceLine where) {
+    static const char cure[] = "Index it only with constants, by unrolling the loops around it, or "
+                               "move it to shared memory.";
+    if (!calls_trigonometry(listing_text(&it->kernel->detail, where)))
+        return cure;
+    return findings_say(it->findings,
+                        "sinf, cosf and tanf have such an array for angles beyond about 1e5: keep "
+                        "angles small, or call sinpif and cospif. If the array is yours: %s",
+                        cure);
+}
+
 void find_local_traffic(const Case *it) {
     Offenders spills = case_offenders(it, spill_sectors, METRIC_LOCAL_LOAD_SECTORS);
     Offenders arrays = case_offenders(it, array_sectors, METRIC_LOCAL_LOAD_SECTORS);
@@ -193,8 +213,7 @@ void find_local_traffic(const Case *it) {
                      is_sure ? "A thread's own array is in memory and not in registers, which makes"
                              : "Spilled registers, or threads' own arrays, make",
                      100 * arrays.amount / traffic),
-        is_sure ? "Index it only with constants, by unrolling the loops around it, or move it to "
-                  "shared memory."
+        is_sure ? local_array_cure(it, arrays.worst->where)
                 : "Allow more registers, through __launch_bounds__ or -maxrregcount, and index a "
                   "thread's own arrays only with constants.");
 }

@@ -1,4 +1,6 @@
 // Findings about what a kernel computes.
+#include <math.h>
+
 #include "findings/case.h"
 
 static double divergence_loss(const DetailValues *line) {
@@ -25,6 +27,25 @@ void find_divergence(const Case *it) {
                              100 * part),
                 "Make the condition the same for all 32 threads of a warp: branch on the warp's "
                 "index, or sort the work so that neighbours do alike.");
+}
+
+// Under a wave, fuller warps would only leave SMs emptier.
+void find_partial_warps(const Case *it) {
+    double threads = (double)dim3_volume(it->kernel->block);
+    if (!threads || it->kernel->shape_varies || case_total(it, METRIC_WAVES) < 1)
+        return;
+    double part = 1 - threads / (WARP_SIZE * ceil(threads / WARP_SIZE));
+    if (part < 0.15)
+        return;
+    // The same room holds more threads, so fewer waves do the waiting.
+    Relief relief = {.work = part * it->sums.of[DETAIL_WARP_INSTRUCTIONS], .waits = part};
+    for (Unit unit = 0; unit < UNIT_LOAD_STORE; unit++)
+        relief.load[unit] = part;
+    case_report(it, FINDING_PARTIAL_WARPS, case_gain(it, &relief), NULL,
+                findings_say(it->findings,
+                             "A block of %.0f thread%s leaves %.0f%% of its warps' lanes empty.",
+                             threads, threads == 1 ? "" : "s", 100 * part),
+                "Make the block a multiple of 32 threads, such as 128 or 256.");
 }
 
 static double widened(const DetailValues *line) {

@@ -103,6 +103,7 @@ void find_channel_camping(const Case *it);
 
 // arithmetic.c
 void find_divergence(const Case *it);
+void find_partial_warps(const Case *it);
 void find_double_precision(const Case *it);
 
 // parallelism.c

@@ -12,6 +12,7 @@ const FindingInfo finding_info[] = {
     [FINDING_UNCOALESCED] = {"uncoalesced_access", "uncoalesced access"},
     [FINDING_BANK_CONFLICTS] = {"bank_conflicts", "shared-memory bank conflicts"},
     [FINDING_DIVERGENCE] = {"divergence", "divergent branch"},
+    [FINDING_PARTIAL_WARPS] = {"partial_warps", "partly filled warps"},
     [FINDING_SPILLS] = {"spills", "register spills"},
     [FINDING_LOCAL_ARRAY] = {"local_array", "array in local memory"},
     [FINDING_LOW_OCCUPANCY] = {"low_occupancy", "low occupancy"},
@@ -26,7 +27,7 @@ const FindingInfo finding_info[] = {
 static void (*const examinations[])(const Case *) = {
     find_uncoalesced,     find_bank_conflicts, find_local_traffic,    find_atomic_contention,
     find_channel_camping, find_divergence,     find_double_precision, find_low_occupancy,
-    find_small_grid,      find_long_tail,
+    find_small_grid,      find_long_tail,      find_partial_warps,
 };
 
 static void examine_stream(Findings *findings, const StreamSummary *stream) {

@@ -63,7 +63,8 @@ static const char *occupancy_cause(const Case *it, const char **cure) {
                             demand.shared_bytes);
     case LIMITED_BY_BLOCKS:
         *cure = "Use blocks of 128 or 256 threads: an SM holds only so many blocks.";
-        return findings_say(findings, "With blocks of %u threads, only", demand.threads);
+        return findings_say(findings, "With blocks of %u thread%s, only", demand.threads,
+                            demand.threads == 1 ? "" : "s");
     default:
         *cure = "Use blocks of 128 or 256 threads, with fewer registers or less shared memory.";
         return "Only";

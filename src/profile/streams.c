@@ -1,5 +1,7 @@
 #include "profile/streams.h"
 
+#include <math.h>
+
 // After a longer gap the host was doing something other than launching.
 static const double longest_gap_ns = 100e3;
 
@@ -17,25 +19,35 @@ static uint32_t index_of(Streams *streams, Arena *arena, const uint64_t *key, si
     return count;
 }
 
-// How long the device had been idle.
-static double gap_before(Streams *streams, Arena *arena, const uint64_t *key,
-                         const Sample *sample) {
+static double *end_of_work(Streams *streams, Arena *arena, const Sample *sample) {
+    const uint64_t key[] = {sample->device};
     uint32_t index = index_of(streams, arena, key, DEVICE_KEY, streams->ends_ns.count);
     if (index == streams->ends_ns.count)
-        *LIST_PUSH(arena, streams->ends_ns) = sample->start_ns;
-    double *end_ns = &streams->ends_ns.items[index], gap_ns = sample->start_ns - *end_ns;
-    *end_ns = MAX(*end_ns, sample->start_ns + sample->metrics.value[METRIC_TIME_NS]);
+        *LIST_PUSH(arena, streams->ends_ns) = NAN;
+    return &streams->ends_ns.items[index];
+}
+
+// How long the device had been idle; 0 where that is not known.
+static double gap_before(Streams *streams, Arena *arena, const Sample *sample) {
+    double *end_ns = end_of_work(streams, arena, sample), gap_ns = sample->start_ns - *end_ns;
+    *end_ns = fmax(*end_ns, sample->start_ns + sample->metrics.value[METRIC_TIME_NS]);
     return gap_ns > 0 && gap_ns < longest_gap_ns ? gap_ns : 0;
+}
+
+void streams_skip(Streams *streams, Arena *arena, const Sample *sample) {
+    *end_of_work(streams, arena, sample) = NAN;
 }
 
 void streams_add(Streams *streams, Arena *arena, const Sample *sample,
                  const struct KernelSummary *kernel) {
     const MetricValues *values = &sample->metrics;
-    if (!values->present[METRIC_TIME_NS])
+    if (!values->present[METRIC_TIME_NS]) {
+        streams_skip(streams, arena, sample);
         return;
+    }
     const uint64_t key[] = {sample->device, sample->stream, (uintptr_t)kernel};
-    double time_ns = values->value[METRIC_TIME_NS],
-           gap_ns = gap_before(streams, arena, key, sample);
+    double time_ns = values->value[METRIC_TIME_NS];
+    double gap_ns = streams->starts_are_rough ? 0 : gap_before(streams, arena, sample);
     if (!kernel)
         return;
     uint32_t index = index_of(streams, arena, key, STREAM_KEY, streams->list.count);

@@ -18,11 +18,15 @@ typedef struct {
 
 typedef struct {
     LIST(StreamSummary) list;
-    LIST(double) ends_ns;  // of each device's latest work
+    LIST(double) ends_ns;  // of each device's latest work; NaN where that had no time
     LIST(uint64_t) counts; // of short launches, for each kernel on each stream
     NameTable by_key;      // an index into one of the three, by the key's length
+    bool starts_are_rough; // so that the gaps between them mean nothing
 } Streams;
 
 // In the order of the samples. `kernel` is NULL for a copy. The arena must have an escape.
 void streams_add(Streams *streams, Arena *arena, const Sample *sample,
                  const struct KernelSummary *kernel);
+
+// For work without a duration, which must not pass for a gap.
+void streams_skip(Streams *streams, Arena *arena, const Sample *sample);

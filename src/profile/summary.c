@@ -88,6 +88,7 @@ static void add_hotspot(Arena *arena, KernelSummary *kernel, Hotspot hotspot, do
 static void add_launch(Summary *summary, const Sample *sample) {
     KernelSummary *kernel = kernel_of(summary, sample);
     if (metric_get(&sample->metrics, METRIC_UNTIMED_LAUNCHES) > 0) {
+        streams_skip(&summary->streams, &summary->arena, sample);
         summary->untimed++;
         return;
     }
@@ -156,11 +157,15 @@ static int costliest_first(const void *a, const void *b, void *timed) {
                       : strcmp(left->name.full, right->name.full);
 }
 
+static bool is_of_selection(const Summary *summary) {
+    const char *sampling = run_fact(&summary->info, FACT_SAMPLING);
+    return sampling && !strcmp(sampling, SAMPLING_BY_SELECTION);
+}
+
 // A selection's groups err independently, and its launches divide the total's uncertainty in
 // proportion to variance. A kernel's own uncertainty is more than its part of that.
 static void widen_kernel_uncertainties(Summary *summary) {
-    const char *sampling = run_fact(&summary->info, FACT_SAMPLING);
-    if (!sampling || strcmp(sampling, SAMPLING_BY_SELECTION))
+    if (!is_of_selection(summary))
         return;
     double whole = metric_get(&summary->launch_total.values, METRIC_TIME_UNCERTAINTY_NS);
     for (uint32_t i = 0; i < summary->kernels.count; i++) {
@@ -170,6 +175,8 @@ static void widen_kernel_uncertainties(Summary *summary) {
 }
 
 static bool read_samples(Summary *summary, Profile *profile, Error *error) {
+    // Its clock went by a rough estimate of the launches that were projected later.
+    summary->streams.starts_are_rough = is_of_selection(summary);
     Sample sample;
     while (profile_next_sample(profile, &sample, error)) {
         if (sample.subject.kind == SAMPLE_LAUNCH) {

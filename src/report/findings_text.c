@@ -37,7 +37,7 @@ static void print_title(FILE *file, const Summary *summary, const Finding *findi
     if (summary->timed)
         fprintf(file, ": about %s, %s of %s\n", words_time(finding->stake).text,
                 words_percent(finding->share).text,
-                is_of_stream ? "its time, with the gaps" : "its time");
+                is_of_stream ? "the stream's time" : "its time");
     else
         fprintf(file, ": %s of its work\n", words_percent(finding->share).text);
 }

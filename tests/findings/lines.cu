@@ -36,7 +36,13 @@ __global__ void library(double *values) {
     values[threadIdx.x] = pow(x, x); // power
 }
 
-// Arguments: launches of `counted`, its blocks, and "abruptly" to end without running destructors.
+__global__ void angles(float *values) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    values[i] = sinf(values[i] + 1e6f); // sine
+}
+
+// Arguments: launches of `counted`, its blocks, and "abruptly" to end without running destructors
+// or "angles" to launch that kernel too.
 int main(int argc, char **argv) {
     int launches = argc > 1 ? atoi(argv[1]) : 1, blocks = argc > 2 ? atoi(argv[2]) : 3;
     float *data;
@@ -46,6 +52,8 @@ int main(int argc, char **argv) {
     library<<<1, 32>>>((double *)data + 32);
     for (int i = 0; i < launches; i++)
         counted<<<blocks, 64>>>(data, data + blocks * 1024);
+    if (argc > 3 && !strcmp(argv[3], "angles"))
+        angles<<<blocks, 1024>>>(data);
     int status = cudaDeviceSynchronize() != cudaSuccess;
     if (argc > 3 && !strcmp(argv[3], "abruptly"))
         _exit(status);

@@ -70,6 +70,24 @@ class Counters(CommandTest):
         self.assertEqual(self.trace(duration_us=50, period_us=58), [])
         self.assertEqual(self.trace(duration_us=2, period_us=5000), [])
 
+    def test_work_without_a_time_is_no_gap(self):
+        rows = [f"step,{i * 20_000},{'' if i % 2 else 5000},1" for i in range(100)]
+        (self.folder / "in.csv").write_text("\n".join(["kernel,start_ns,time_ns,blocks", *rows]))
+        self.warpgauge("import", "in.csv", "-o", "a.wgp")
+        self.assertEqual(self.found("a.wgp"), set())
+
+    def test_blocks_that_do_not_fill_their_warps(self):
+        cases = {"eight": (8, 20), "whole": (64, 20), "nearly": (1000, 20), "scalar": (1, 0.6)}
+        rows = [
+            f"{name},5000,{block},1e6,0.1,0.9,{waves}" for name, (block, waves) in cases.items()
+        ]
+        titles = "kernel,grid,block,time_ns,dram_utilization,issue_utilization,waves"
+        (self.folder / "in.csv").write_text("\n".join([titles, *rows]))
+        self.warpgauge("import", "in.csv", "-o", "a.wgp")
+        (finding,) = self.shown("a.wgp")["findings"]
+        self.assertEqual((finding["kernel"], finding["kind"]), ("eight", "partial_warps"))
+        self.assertAlmostEqual(finding["share"], 0.75, delta=0.02)
+
     def test_stand_ins_are_marked_and_get_no_advice(self):
         slow = {**HEALTHY, **DEFECTS["low_occupancy"]}
         self.record("a.wgp", *launches("standin_cublas_dot", **slow), *launches("own", **slow))

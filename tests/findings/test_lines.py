@@ -56,6 +56,27 @@ class Lines(CommandTest):
                 lines["branch"]["metrics"]["divergence_loss"], 0.75 * atomic["warp_instructions"]
             )
 
+    def test_the_array_inside_sinf_is_not_blamed_on_the_user(self):
+        self.kernels("1", "3", "angles", options=["--mode", "count"])
+        (finding,) = [f for f in self.shown("a.wgp")["findings"] if f["kind"] == "local_array"]
+        self.assertEqual(finding["source"]["line"], MARKS["sine"])
+        self.assertIn("keep angles small", finding["cure"])
+
+    def test_launches_before_timing_began_are_no_gap(self):
+        def at_stake(*options, launches):
+            self.kernels(launches, options=options)
+            found = self.shown("a.wgp")["findings"]
+            return sum(f["at_stake"] for f in found if f["kind"] == "launch_bound")
+
+        # Either way, thirty launches of `counted` are timed; only the second times two others.
+        late = at_stake("--time-from", "17", launches="45")
+        self.assertTrue(0 < late < at_stake(launches="30"))
+
+    def test_a_cap_that_cannot_be_kept_is_said(self):
+        for watts, is_said in [(10, True), (400, False)]:
+            done = self.warpgauge("run", "--set", f"power_cap_w={watts}", "--", PROGRAMS / "lines")
+            self.assertEqual("even at the lowest clock" in done.stderr, is_said)
+
     def test_lines_add_up_to_their_kernel_even_where_it_spins(self):
         for name, kernel in self.kernels("100").items():
             with self.subTest(name):
