@@ -71,8 +71,10 @@ static void the_cap_lowers_the_clock_and_slows_only_the_chip(void **state) {
     Gpu gpu = round_card;
     gpu.power_cap_w = 31.12;
     MetricValues launch = computing(1000);
+    metric_put(&launch, METRIC_BUSIEST_CHANNEL_UTILIZATION, 0.4);
     power_report(&gpu, &launch);
     assert_exactly(launch.value[METRIC_CLOCK_MHZ], 750);
+    assert_near(launch.value[METRIC_BUSIEST_CHANNEL_UTILIZATION], 0.3, 1e-9);
     assert_exactly(launch.value[METRIC_CYCLES], 1e6);
     assert_near(launch.value[METRIC_TIME_NS], 1e6 / 0.75, 1e-9);
     assert_true(launch.value[METRIC_POWER_W] <= gpu.power_cap_w);
