@@ -24,7 +24,7 @@ SHAPES = {
     "c32": (256, 256),
     "c64": (256, 256),
 }
-COLUMNS_PER_SM = 32
+TILE_COLUMNS, SMS_PER_COLUMN = 128, 4
 
 
 def output_of(*command: str | Path) -> str:
@@ -45,7 +45,7 @@ def describe(warpgauge: Path, gpu: str) -> tuple[int, dict[str, float]]:
     rates = {"f16": tensor}
     if float(pipes["tensor_fmas"]) > tensor:
         rates["f16sums"] = float(pipes["tensor_fmas"])
-    if float(card["compute_capability"]) >= 8:
+    if int(card["compute_capability"]) >= 80:
         rates.update(bf16=tensor, tf32=tensor / 2)
         f64 *= 2 if 2 * f64 >= f32 else 1  # on tensor cores
     rates.update(f32=f32, f64=f64, c32=f32 / 4, c64=f64 / 4)
@@ -77,7 +77,7 @@ def main() -> None:
         for name, rate in rates.items():
             if name not in options.types:
                 continue
-            (m, k), n = SHAPES[name], COLUMNS_PER_SM * sms
+            (m, k), n = SHAPES[name], TILE_COLUMNS * (sms // SMS_PER_COLUMN)
             cycles = cycles_of(options.build, gpu, name, options.layout, str(m), str(n), str(k))
             share = m * n * k / (cycles * rate * sms)
             missed += share < TARGET

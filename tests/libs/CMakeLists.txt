@@ -56,3 +56,22 @@ endif()
 if(TARGET cudnn9)
   add_subdirectory(dnn)
 endif()
+
+if(TARGET cublas13 AND TARGET cufft11 AND TARGET curand10)
+  library_program(lacking lacking.c LINK cublas13 cublasLt13 cufft11 curand10)
+  library_test(lacking lacking a100 STATUS 3 EXPECT "4 refused.*4 refused"
+    "cublasSgetrfBatched is not supported" "cublasLtLoggerSetLevel is not supported"
+    "single or double precision is not supported" "Sobol generator is not supported")
+endif()
+
+# Where the toolkit has them. cuSOLVER imports from cuBLAS, so it must find its names in ours.
+library_program(closed closed.c LINK ${CMAKE_DL_LIBS})
+set(libraries cusolver cusparse)
+set(functions cusolverDnCreate cusparseCreate)
+foreach(library function IN ZIP_LISTS libraries functions)
+  set(path ${WARPGAUGE_CUDA_INCLUDE}/../lib/lib${library}.so)
+  if(EXISTS ${path} AND NOT WARPGAUGE_SANITIZE)
+    library_test(${library} closed a100 ARGS ${path} ${function} STATUS 3
+      EXPECT "it failed" "lib${library}[^ ]* cannot run on the simulator")
+  endif()
+endforeach()

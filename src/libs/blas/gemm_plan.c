@@ -13,6 +13,7 @@ enum {
     STORE_CYCLES = 20, // for each element that a thread writes
     RESIDENT_WARPS = 16,
     SCHEDULERS = 4,
+    SLOW_CORES_PERCENT = 78,
 };
 
 extern KernelImage gemm_simt_kernels, hmma_f16_kernels, hmma_bf16_kernels, hmma_tf32_kernels,
@@ -133,8 +134,11 @@ static double estimate_cycles(const Gemm *gemm, const GemmPlan *plan, double rat
     double waves = divide_up(per_sm, resident), steps = divide_up(plan->k_per_split, tile->depth);
     double area = tile->rows * tile->columns;
     double busy_share = MIN(1.0, (double)per_sm * tile->warps / SCHEDULERS);
-    double computing =
-        per_sm * steps * area * tile->depth / (rate * busy_share * tile->rate_percent / 100);
+    int percent = tile->rate_percent;
+    if (plan->family->kind == KIND_TENSOR && is_for_graphics(card) &&
+        card->compute_capability >= 80)
+        percent = MAX(percent, SLOW_CORES_PERCENT); // even a small tile keeps those fed
+    double computing = per_sm * steps * area * tile->depth / (rate * busy_share * percent / 100);
     double waiting = waves * steps * LOAD_CYCLES / (tile->stages - 1);
     double cycles = MAX(computing, waiting) + waves * STORE_CYCLES * area / plan->block[0];
     if (plan->splits == 1)
