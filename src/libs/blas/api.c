@@ -1,8 +1,5 @@
 #include "libs/blas/api.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 cublasStatus_t status_from_driver(CUresult result) {
     switch (result) {
     case CUDA_SUCCESS: return CUBLAS_STATUS_SUCCESS;
@@ -75,12 +72,6 @@ Matrix matrix_after(cublasOperation_t operation, Matrix matrix) {
     return operation == CUBLAS_OP_N ? matrix : matrix_transposed(matrix);
 }
 
-// NVIDIA documents this variable, and programs set it to compare results.
-static bool may_use_tf32(void) {
-    const char *setting = getenv("NVIDIA_TF32_OVERRIDE");
-    return !setting || strcmp(setting, "0") != 0;
-}
-
 // The types of the sums and the arithmetic. The emulated and the fast forms only permit a shortcut.
 static Element read_compute_type(cublasComputeType_t compute, GemmMath *math) {
     enum { EMULATED_32F = 78, EMULATED_64F = 79 }; // which older headers lack
@@ -93,7 +84,7 @@ static Element read_compute_type(cublasComputeType_t compute, GemmMath *math) {
     case CUBLAS_COMPUTE_32F_FAST_16F:
     case CUBLAS_COMPUTE_32F_FAST_16BF:
     case CUBLAS_COMPUTE_32F_FAST_TF32:
-        *math = may_use_tf32() ? GEMM_MATH_TF32 : GEMM_MATH_DEFAULT;
+        *math = library_may_use_tf32() ? GEMM_MATH_TF32 : GEMM_MATH_DEFAULT;
         return ELEMENT_F32;
     case EMULATED_32F:
     case CUBLAS_COMPUTE_32F: return ELEMENT_F32;

@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "cuda/exports/export_table.h"
 
@@ -18,6 +20,11 @@ int library_refuse(const char *format, ...) {
     if (cuGetExportTable(&table, &WARPGAUGE_TABLE_ID) == CUDA_SUCCESS)
         ((const WarpgaugeTable *)table)->unsupported(what);
     return library_not_supported;
+}
+
+bool library_may_use_tf32(void) {
+    const char *setting = getenv("NVIDIA_TF32_OVERRIDE");
+    return !setting || strcmp(setting, "0") != 0;
 }
 
 static CUresult bind_context(void) {

@@ -23,6 +23,9 @@ extern const int library_soname_version;
 // with status 3. Returns library_not_supported.
 int library_refuse(const char *format, ...) PRINTF_LIKE(1, 2);
 
+// NVIDIA_TF32_OVERRIDE=0 overrules whatever a program asks of any of NVIDIA's libraries.
+bool library_may_use_tf32(void);
+
 typedef struct {
     int compute_capability; // 80 for 8.0
     int sms;

@@ -55,6 +55,8 @@ bool contraction_fits_gemm(const Contraction *work) {
 }
 
 bool method_has_type(Method method, cudnnDataType_t type, const Card *card) {
+    if (method == METHOD_TENSOR_GEMM && type == CUDNN_DATA_FLOAT && !library_may_use_tf32())
+        return false;
     if (method == METHOD_TENSOR_GEMM)
         return type == CUDNN_DATA_HALF ||
                (type != CUDNN_DATA_DOUBLE && card->compute_capability >= AMPERE);

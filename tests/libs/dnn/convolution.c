@@ -1,4 +1,6 @@
 // Convolutions through cuDNN's older API. Small whole numbers make every sum exact, even in tf32.
+#include <stdlib.h>
+
 #include "libs/dnn/problem.h"
 
 static const Shape shapes[] = {
@@ -114,18 +116,20 @@ static void wide_tiles(void **state) {
 static void only_a_large_layer_takes_tf32_and_only_if_allowed(void **state) {
     (void)state;
     Shape shape = {1, 1, 1, 512, 128, {8}, {1}, {0}, {1}, {1}, false};
-    for (int i = 0; i < 3; i++) {
-        shape.sizes[0] = i ? 512 : 8;
+    enum { SMALL, FORBIDDEN, OVERRULED, ALLOWED };
+    for (int i = SMALL; i <= ALLOWED; i++) {
+        shape.sizes[0] = i == SMALL ? 8 : 512;
+        assert_ok(setenv("NVIDIA_TF32_OVERRIDE", i == OVERRULED ? "0" : "1", true));
         Problem problem = described(shape, CUDNN_DATA_FLOAT, CUDNN_TENSOR_NCHW);
-        assert_ok(
-            cudnnSetConvolutionMathType(settings, i == 1 ? CUDNN_FMA_MATH : CUDNN_DEFAULT_MATH));
+        assert_ok(cudnnSetConvolutionMathType(settings, i == FORBIDDEN ? CUDNN_FMA_MATH
+                                                                       : CUDNN_DEFAULT_MATH));
         assert_ok(cudnnSetTensor(handle, problem.x.descriptor, problem.x.array.device,
                                  &(float){1 + 0x1p-12F}));
         assert_ok(
             cudnnSetTensor(handle, problem.w.descriptor, problem.w.array.device, &(float){1}));
         assert_ok(run(&problem, FORWARD, 1, 1, 0));
         for (size_t j = 0; j < problem.y.array.count; j++)
-            problem.y.array.values[j] = i == 2 ? 512 : 512.125;
+            problem.y.array.values[j] = i == ALLOWED ? 512 : 512.125;
         array_expect(&problem.y.array, 0);
     }
 }
