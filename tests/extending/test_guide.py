@@ -9,17 +9,19 @@ from harness import CommandTest
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
+LAYERS = ("base", "gpu", "timing")
+UNUSED_LAYERS = [path.name for path in (ROOT / "src").iterdir() if path.name not in LAYERS]
 PROJECT = f"""
 cmake_minimum_required(VERSION 3.22)
 project(guide VERSION 0 LANGUAGES C)
 set(WARPGAUGE_WERROR ON)
 include(cmake/Compiler.cmake)
 include(cmake/Layers.cmake)
-foreach(unused lower trace metrics)
+foreach(unused {" ".join(UNUSED_LAYERS)})
   add_library(wg_${{unused}} INTERFACE)
   target_link_libraries(wg_${{unused}} INTERFACE wg_gpu)
 endforeach()
-foreach(layer base gpu timing)
+foreach(layer {" ".join(LAYERS)})
   add_subdirectory(src/${{layer}})
 endforeach()
 add_executable(try_policies "{HERE / "try_policies.c"}")
