@@ -5,8 +5,6 @@ endif()
 add_library(libs_support STATIC arrays.c)
 target_include_directories(libs_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(libs_support PUBLIC cuda library_headers wg_learn cmocka m)
-# The references are plain loops over complex numbers, which need not check for infinities.
-target_compile_options(libs_support PUBLIC -fcx-limited-range)
 
 # library_program(NAME SOURCE... LINK LIBRARY...): the target test_libs_NAME.
 function(library_program name)
