@@ -13,7 +13,7 @@ COMPILE = cmake --build
 CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
 
 .PHONY: all demo test test-clients test-clients-light sanitize accuracy
-.PHONY: bench bench-sampling bench-selection bench-report bench-prediction bench-trees models
+.PHONY: bench bench-gemm bench-sampling bench-selection bench-report bench-prediction bench-trees models
 .PHONY: lint fuzz configure everything clean
 .NOTPARALLEL:
 
@@ -46,6 +46,10 @@ accuracy: all
 bench: all
 	@$(COMPILE) $(BUILD) -j $(JOBS) --target workloads native
 	@python3 bench/bench.py $(BUILD)
+
+bench-gemm: all
+	@$(COMPILE) $(BUILD) -j $(JOBS) --target gemm_product
+	@python3 bench/gemm/peak.py $(BUILD)
 
 bench-sampling: all
 	@$(COMPILE) $(BUILD) -j $(JOBS) --target sampling_programs
