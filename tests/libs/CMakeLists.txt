@@ -49,6 +49,7 @@ if(TARGET curand10)
   target_compile_definitions(test_libs_rand PRIVATE
     NVIDIA_CURAND="${WARPGAUGE_CUDA_INCLUDE}/../lib/libcurand.so.10")
   add_test(NAME libs_rand COMMAND test_libs_rand)
+  set_tests_properties(libs_rand PROPERTIES ENVIRONMENT "${WARPGAUGE_TEST_ENVIRONMENT}")
 endif()
 
 if(TARGET cudnn9)
