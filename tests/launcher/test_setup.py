@@ -70,6 +70,22 @@ class SetupTest(CommandTest):
         """
         self.assertEqual(self.python(code), "(2, 1) (7, 10) (2, 0)")
 
+    def test_tuning_from_another_run_is_never_reused(self):
+        self.write("torch/__init__.py", "")
+        self.write("torch/_inductor/config.py", "autotune_local_cache = True")
+        self.write("triton/__init__.py", "")
+        self.write(
+            "triton/runtime/autotuner.py",
+            "class Autotuner:\n    def check_disk_cache(self, key, configs, tune): return True",
+        )
+        code = """
+            from torch._inductor import config
+            from triton.runtime.autotuner import Autotuner
+            cached = Autotuner().check_disk_cache((1,), [], lambda: print("tuned", end=" "))
+            print(cached, config.autotune_local_cache)
+        """
+        self.assertEqual(self.python(code), "tuned False False")
+
     def loaded_for(self, name):
         code = f"""
             import ctypes

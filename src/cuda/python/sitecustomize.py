@@ -22,9 +22,11 @@ ADAPTERS = {
     "cupyx._runtime": "skip_cusparse_version",
     "cupyx.profiler._time": "shorten_cupy_benchmark",
     "pycuda.compiler": "make_pycuda_cache",
+    "torch._inductor.config": "keep_no_inductor_tuning",
     "torch._inductor.runtime.triton_heuristics": "label_inductor_kernels",
     "torch.cuda": "prepare_torch",
     "triton.backends.nvidia.compiler": "steer_triton",
+    "triton.runtime.autotuner": "keep_no_triton_tuning",
     "triton.testing": "shorten_triton_benchmarks",
 }
 

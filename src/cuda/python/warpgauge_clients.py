@@ -97,6 +97,24 @@ def shorten_cupy_benchmark(timing: Any) -> None:
     timing.benchmark = benchmark
 
 
+def keep_no_triton_tuning(autotuner: ModuleType) -> None:
+    """Its key for stored timings tells neither modes nor cards of one architecture apart."""
+
+    def tune_afresh(
+        _self: object, _key: object, _configs: object, tune: Callable[[], None]
+    ) -> bool:
+        remark("triton.autotune tunes afresh, since stored timings may be of another card or mode")
+        tune()
+        return False
+
+    autotuner.Autotuner.check_disk_cache = tune_afresh
+
+
+def keep_no_inductor_tuning(config: Any) -> None:
+    """A timed run would otherwise take the choices that a run in count mode made."""
+    config.autotune_local_cache = False
+
+
 def needs_steering(capability: int) -> bool:
     return capability >= FIRST_WITH_WGMMA and not os.environ.get("TRITON_OVERRIDE_ARCH")
 
