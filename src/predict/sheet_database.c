@@ -142,6 +142,7 @@ static void write_table(Study *study, void *context) {
         sqlite3_reset(session->statement);
     }
     sqlite3_int64 length;
+    sqlite3_free(session->held);
     session->held = (char *)sqlite3_serialize(session->database, "main", &length, 0);
     if (!session->held)
         study_fail(study, "out of memory");
