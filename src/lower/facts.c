@@ -79,8 +79,9 @@ static bool meet(RegisterFacts *reg, LowBits low) {
     return true;
 }
 
+// ptxas wants the base and the offset each aligned, even where it could prove that their sum is.
 bool is_aligned(const Facts *facts, const PtxOperand *address, unsigned bytes) {
-    return 1U << known_zeros(operand_bits(facts, address)) >= bytes;
+    return address->value % bytes == 0 && 1U << known_zeros(operand_bits(facts, address)) >= bytes;
 }
 
 const uint64_t *moved_immediate(const Facts *facts, const PtxBlock *block,

@@ -119,6 +119,10 @@ static void shared_loads_merge_as_far_as_alignment_is_proved(void **state) {
     assert_lowers(FOUR_SHARED_LOADS("3", "12"), "iMMS");
     assert_lowers(FOUR_SHARED_LOADS("2", "12"), "iMMMMS");
     assert_lowers(FOUR_SHARED_LOADS("4", "16"), "iMMMS");
+    assert_lowers(
+        "mad.lo.u32 %r1, %r0, 8, 4; ld.shared.f32 %f1, [%r1+-4]; ld.shared.f32 %f2, [%r1];"
+        "st.global.v2.f32 [%rd0], {%f1, %f2};",
+        "iiMMS");
 }
 
 static void straight_blocks_become_one(void **state) {
