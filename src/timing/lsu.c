@@ -107,7 +107,8 @@ static uint64_t data_moved(uint64_t columns, unsigned lines, unsigned passes) {
         total += columns & UINT16_MAX;
         deepest = MAX(deepest, columns & UINT16_MAX);
     }
-    return lines <= 2 ? total : (passes ? passes : deepest) * (LINE_BYTES / SECTOR_BYTES);
+    return lines <= 2 && !passes ? total
+                                 : (passes ? passes : deepest) * (LINE_BYTES / SECTOR_BYTES);
 }
 
 // Two lines take one cycle. More meet in the four banks of tags, and cost three more on average.

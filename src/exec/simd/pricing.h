@@ -76,13 +76,34 @@ static uint32_t count_passes(const uint32_t offsets[WARP_SIZE], LaneMask lanes) 
     return passes;
 }
 
-// L1 has the banks of shared memory. For very few lines, or one for each lane, timing can tell the
-// cost from the sectors.
+static bool neighbours_agree(const Request *request, unsigned distance) {
+    FOR_EACH_BIT (lane, request->lanes)
+        if (request->lanes & lane_bit(lane ^ distance) &&
+            request->offsets[lane] != request->offsets[lane ^ distance])
+            return false;
+    return true;
+}
+
+// Wide accesses go in phases of as many lanes as make one row of the banks. A load's phases are
+// twice as large when neighbouring lanes want the same data.
+static unsigned phase_lanes(const Request *request) {
+    unsigned width = WARP_SIZE;
+    while (width * request->bytes > BANK_ROW_BYTES)
+        width /= 2;
+    if (width < WARP_SIZE && request->kind == ACCESS_LOAD &&
+        (neighbours_agree(request, 1) || neighbours_agree(request, 2)))
+        width *= 2;
+    return width;
+}
+
+// L1 has the banks of shared memory. For words in very few lines, or one for each lane, timing can
+// tell the cost from the sectors.
 static void note_l1_passes(uint8_t *first, const uint8_t *end, const Request *request) {
     size_t lines = (size_t)(end - first) / sizeof(TraceLine);
-    if (lines <= 2 || lines == count_bits(request->lanes) || request->kind == ACCESS_ATOMIC)
+    if ((lines <= 2 && request->bytes <= BANK_BYTES) || lines == count_bits(request->lanes) ||
+        request->kind == ACCESS_ATOMIC)
         return;
-    unsigned width = BANK_ROW_BYTES / MAX(request->bytes, BANK_BYTES);
+    unsigned width = phase_lanes(request);
     TraceLine passes = 0;
     for (unsigned lane = 0; lane < WARP_SIZE; lane += width)
         passes +=
@@ -136,23 +157,8 @@ static uint32_t count_update_passes(const uint32_t offsets[WARP_SIZE], LaneMask 
     return most;
 }
 
-static bool neighbours_agree(const Request *request, unsigned distance) {
-    FOR_EACH_BIT (lane, request->lanes)
-        if (request->lanes & lane_bit(lane ^ distance) &&
-            request->offsets[lane] != request->offsets[lane ^ distance])
-            return false;
-    return true;
-}
-
-// Wide accesses go in phases of as many lanes as make one row of the banks. A load's phases are
-// twice as large when neighbouring lanes want the same data.
 static void price_shared(Runner *run, const Op *op, const Request *request) {
-    unsigned width = WARP_SIZE;
-    while (width * request->bytes > BANK_ROW_BYTES)
-        width /= 2;
-    if (width < WARP_SIZE && request->kind == ACCESS_LOAD &&
-        (neighbours_agree(request, 1) || neighbours_agree(request, 2)))
-        width *= 2;
+    unsigned width = phase_lanes(request);
     uint32_t passes = 0, phases = 0;
     for (unsigned first = 0; first < WARP_SIZE; first += width) {
         LaneMask lanes = request->lanes & (LaneMask)low_bits(width) << first;
