@@ -66,6 +66,8 @@ class Saving(CheckpointTest):
                 replayed, original = self.replay("-o", "replay.wgp"), self.shown("run.wgp")
                 self.assertEqual(replayed["run"]["replayed_launches"], count)
                 self.assertEqual(replayed["run"]["differing_launches"], 0)
+                for kernel in original["kernels"]:  # a replay lacks the program's other memory
+                    del kernel["metrics"]["peak_memory_bytes"]
                 self.assertEqual(replayed["kernels"], original["kernels"])
                 self.warpgauge("compare", "run.wgp", "replay.wgp", "--threshold", "0")
 
