@@ -11,7 +11,7 @@ static MetricValues run(const char *ptx, uint32_t word) {
     uint32_t *data = rig_allocate(rig, 1 << 16);
     data[0] = word;
     MetricValues metrics =
-        rig_run(rig, ptx, (RigLaunch){.block = {32}, .pointers = {data}})->metrics;
+        rig_run(rig, ptx, (RigLaunch){.block = {.x = 32}, .pointers = {data}})->metrics;
     rig_close(rig);
     return metrics;
 }
