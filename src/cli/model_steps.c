@@ -157,8 +157,10 @@ static void train(Study *study, ModelJob *job) {
         models.of[target] = &trained[target];
     }
     if (!models.of[TARGET_TIME] && !models.of[TARGET_POWER])
-        study_fail(study, "%s has a time or a power for 0 of its %u samples", sheet.origin,
-                   sheet_rows(&sheet));
+        study_fail(study,
+                   "%s has a time or a power for 0 of its %u samples; a table needs a column "
+                   "'time' or 'power', and a profile needs its measurements after it",
+                   sheet.origin, sheet_rows(&sheet));
     save_models(study, job, models);
 }
 

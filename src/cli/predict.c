@@ -86,8 +86,14 @@ static void choose_gpus(Study *study, Job *job, const RunInfo *info) {
 static void settle_gpus(Study *study, Job *job, const ModelSet *models, const RunInfo *info) {
     const Model *any = models->of[TARGET_TIME] ? models->of[TARGET_TIME] : models->of[TARGET_POWER];
     choose_gpus(study, job, info);
-    if (any->inputs.parts && !*models->gpu)
+    if (any->inputs.parts && !*models->gpu) {
+        if (model_path && !gpu_names.count)
+            study_note(study,
+                       "%s names no card, so this is for the profile's %s; --gpu gives the one "
+                       "that it was trained for",
+                       model_path, job->gpus.items[0].name);
         return;
+    }
     Gpu own = job->gpus.items[0];
     Error error;
     if (*models->gpu && !gpu_parse(&own, models->gpu, model_path, &error))

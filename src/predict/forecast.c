@@ -88,7 +88,9 @@ static void predict_launch(Forecast *forecast) {
         (Range){1e-9 * time.value * power.value, 1e-9 * time.low * power.low,
                 1e-9 * time.high * power.high};
     prediction->outside = prediction->stranger != NULL;
-    prediction->limit = limit_of(inputs);
+    for (Target target = 0; target < TARGET_COUNT; target++)
+        if (forecast->models->of[target] && forecast->models->of[target]->inputs.parts)
+            prediction->limit = limit_of(inputs);
     prediction->longest_ns = time.value;
 }
 

@@ -89,6 +89,7 @@ class Surveyed(CommandTest):
         self.assertEqual((ours["sync_operations"], ours["shared_memory_volume"]), ("4096", "32768"))
         notes = self.predicted("--model", "plain", scale=3)["notes"]
         self.assertIn("outside what the model was trained on", notes[0])
+        self.assertIsNone(self.predicted("--model", "plain")["launches"][0]["limited_by"])
 
     def test_shipped_models_are_near_the_simulator(self):
         result, truth = self.predicted(), self.shown(self.profile("timing"))
@@ -148,7 +149,8 @@ class Surveyed(CommandTest):
             for each in self.shown(self.profile("timing"))["launches"]
         ]
         write_csv(self.folder / "card.csv", [*rows, {"kernel": "absent", "time_us": 1}])
-        done = self.warpgauge("model", "train", self.profile(), "card.csv", "-o", "card.wgm")
+        files = ("-o", "card.wgm", "--samples", "joined.csv")
+        done = self.warpgauge("model", "train", self.profile(), "card.csv", *files)
         self.assertIn("card.csv: 1 of 7 launches are left out", done.stderr)
         self.assertRegex(done.stdout, r"time +kernels +6")
         result = self.predicted("--model", "card.wgm", scale=3)
@@ -156,6 +158,8 @@ class Surveyed(CommandTest):
         self.assert_near(result["total"]["time_ns"], 3 * truth, 0.2)
         self.assertNotIn("power_w", result["total"])
         self.refused(("predict", self.profile(), "-m", "card.wgm", "--gpu", "t4"), "one card")
+        self.warpgauge("model", "train", "joined.csv", "-o", "table.wgm")
+        self.assertIn("names no card", self.predicted("--model", "table.wgm")["notes"][0])
 
     def test_what_cannot_be_used(self):
         write_csv(self.folder / "card.csv", [{"kernel": "other", "time_us": 1}])
