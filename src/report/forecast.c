@@ -197,7 +197,7 @@ static void forecasts_as_text(Study *study, const Output *output, const Forecast
     const ModelSet *models = request->models;
     print_safely(output->file, study_text(study, "Predicted by a model of %s.\n", models->source),
                  "\n");
-    fprintf(output->file, "Intervals held %d%% of what it had not seen, with a median error of",
+    fprintf(output->file, "Intervals aim at %d%%. On what it had not seen, its median error was",
             INTERVAL_PERCENT);
     for (Target target = 0; target < TARGET_COUNT; target++)
         if (models->of[target])
