@@ -142,7 +142,8 @@ static bool print_kernel_in_full(const Output *output, const KernelSummary *kern
     fputs(kernel->detail.lines.count ? "\n" : "", file);
     Table table = {.layout = "llrll"};
     const MetricValues *values = &kernel->total.values;
-    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+    // The survey's counts come last. They are for predict, and stay in JSON and CSV.
+    for (Metric metric = 0; metric < METRIC_FLUX_INSTRUCTIONS; metric++)
         if (values->present[metric])
             table_add_row(&table, (const char *[]){"", metric_info[metric].name,
                                                    words_metric(metric, values->value[metric]).text,

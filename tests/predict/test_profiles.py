@@ -91,6 +91,13 @@ class Surveyed(CommandTest):
         self.assertIn("outside what the model was trained on", notes[0])
         self.assertIsNone(self.predicted("--model", "plain")["launches"][0]["limited_by"])
 
+    def test_the_survey_stays_out_of_a_kernels_text(self):
+        launch = self.shown(self.profile())["launches"][0]
+        self.assertIn("work_issues", launch["metrics"])
+        text = self.warpgauge("show", self.profile(), "--kernel", launch["kernel"]).stdout
+        self.assertIn("warp_instructions", text)
+        self.assertNotIn("work_issues", text)
+
     def test_shipped_models_are_near_the_simulator(self):
         result, truth = self.predicted(), self.shown(self.profile("timing"))
         self.assertIn("simulator", result["model"]["source"])
