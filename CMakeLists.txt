@@ -13,11 +13,15 @@ include(cmake/Layers.cmake)
 include(cmake/Cuda.cmake)
 
 # In dependency order; docs/architecture.md says what each folder may use.
-foreach(layer base gpu metrics power ptx trace exec lower timing online checkpoint device cuda libs replay profile import learn sample predict diagnose record findings correlate history report cli)
+foreach(layer base gpu metrics power ptx trace exec lower timing online checkpoint device cuda libs
+              replay profile import learn sample predict diagnose record findings correlate store
+              history suite report site doctor cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
     add_subdirectory(src/${layer})
   endif()
 endforeach()
+
+include(cmake/Install.cmake OPTIONAL)
 
 add_subdirectory(bench)
 

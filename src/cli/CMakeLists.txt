@@ -1,3 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(warpgauge ${sources})
 target_link_libraries(warpgauge PRIVATE wg_report wg_checkpoint)
+foreach(layer diagnose record store suite site doctor)
+  if(TARGET wg_${layer})
+    target_link_libraries(warpgauge PRIVATE wg_${layer})
+  endif()
+endforeach()
