@@ -26,7 +26,7 @@ Machine machine;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool started, forked, exiting;
 static unsigned own_threads;
-static uint64_t unreported_cpu_ns;
+static uint64_t unreported_cpu_ns, reported_crew_ns;
 static Text output;
 
 static _Thread_local bool called_out;
@@ -59,7 +59,9 @@ static void count_cpu(void) {
     unreported_cpu_ns += now - cpu_at_entry_ns;
     cpu_at_entry_ns = now;
     if (unreported_cpu_ns >= CPU_REPORT_NS || exiting) {
-        channel_send_cpu_time(unreported_cpu_ns);
+        uint64_t crew_ns = MAX(crew_cpu_ns(machine.crew), reported_crew_ns);
+        channel_send_cpu_time(unreported_cpu_ns + crew_ns - reported_crew_ns);
+        reported_crew_ns = crew_ns;
         unreported_cpu_ns = 0;
     }
 }
@@ -107,6 +109,7 @@ static Status describe_machine(void) {
         machine.devices[i].ordinal = i;
     if (pthread_atfork(NULL, NULL, note_fork))
         return STATUS_OUT_OF_MEMORY;
+    machine.crew = crew_create(machine.settings.threads);
     count_cpu();
     started = true;
     return STATUS_OK;
@@ -184,9 +187,10 @@ bool machine_spawn(void (*turn)(void)) {
 
 unsigned machine_program_threads(void) {
     struct stat tasks; // a folder has two links, and one more for each folder in it
-    if (stat("/proc/self/task", &tasks) || tasks.st_nlink < 3 + own_threads)
+    unsigned ours = own_threads + crew_threads(machine.crew);
+    if (stat("/proc/self/task", &tasks) || tasks.st_nlink < 3 + ours)
         return UINT_MAX;
-    return (unsigned)tasks.st_nlink - 2 - own_threads;
+    return (unsigned)tasks.st_nlink - 2 - ours;
 }
 
 void machine_print(const char *text, size_t length) {

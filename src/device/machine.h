@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 
+#include "base/crew.h"
 #include "device/engine.h"
 #include "device/simulation.h"
 #include "device/status.h"
@@ -27,6 +28,7 @@ typedef struct {
 typedef struct {
     Gpu gpu;
     RunSettings settings;
+    Crew *crew;          // for whoever holds the lock
     bool launches_block; // CUDA_LAUNCH_BLOCKING
     bool shares_memory;  // with another process
     uint32_t device_count;

@@ -1,0 +1,29 @@
+// Threads that share out tasks with their caller, fit to live in someone else's process: they start
+// when first needed, take no signals, and compute in the default floating-point mode. A forked
+// child has none of them, and does all tasks itself.
+#pragma once
+
+#include <stdint.h>
+
+enum { MAX_CREW = 256 };
+
+// NULL is a crew too: the caller alone.
+typedef struct Crew Crew;
+
+// `size` includes the caller. NULL for a size of 1, or when memory runs out.
+Crew *crew_create(uint32_t size);
+void crew_destroy(Crew *crew);
+
+uint32_t crew_size(const Crew *crew);
+
+// `worker` is below the crew's size, 0 for the caller, and never the same for two tasks at once.
+typedef void CrewTask(void *context, uint32_t index, uint32_t worker);
+
+// Returns when all tasks are done. They are claimed in order by whoever is free, so a thread that
+// gets no processor delays nobody unless it holds one, and a task must never wait for a later one.
+// One thread at a time may call this, and no task may. Waking the crew costs some microseconds.
+void crew_run(Crew *crew, uint32_t count, CrewTask *task, void *context);
+
+// The threads that it has started, and the CPU time that they have used.
+uint32_t crew_threads(const Crew *crew);
+uint64_t crew_cpu_ns(const Crew *crew);
