@@ -55,7 +55,48 @@ bool parse_threshold(const char *value, double *percent, Error *error) {
                      "--threshold takes a percentage of 0 or more, such as 2.5, not '%s'", value);
 }
 
-static bool reject_option(const Command *command, const char *word, Error *error) {
+enum { MOST_OPTIONS = 64 };
+
+// A command's options as getopt_long wants them.
+typedef struct {
+    char letters[3 * MOST_OPTIONS + 3];
+    struct option names[MOST_OPTIONS + 1];
+    size_t name_count;
+} Syntax;
+
+static void syntax_add(Syntax *syntax, const Option *option) {
+    int argument = !option->value          ? no_argument
+                   : *option->value == '[' ? optional_argument
+                                           : required_argument;
+    if (option->name)
+        syntax->names[syntax->name_count++] =
+            (struct option){option->name, argument, NULL, option->key};
+    size_t length = strlen(syntax->letters);
+    if (option->key && option->key < OPTION_FORMAT)
+        snprintf(syntax->letters + length, sizeof syntax->letters - length, "%c%.*s", option->key,
+                 argument, "::");
+}
+
+static Syntax syntax_of(const Command *command) {
+    Syntax syntax = {0};
+    if (command->help) {
+        snprintf(syntax.letters, sizeof syntax.letters, "%s", command->short_options);
+        for (const struct option *option = command->options; option->name; option++)
+            syntax.names[syntax.name_count++] = *option;
+        return syntax;
+    }
+    snprintf(syntax.letters, sizeof syntax.letters, "%s:", command->runs_program ? "+" : "");
+    syntax_add(&syntax, &(Option){.key = 'h', .name = "help"});
+    syntax_add(&syntax, &(Option)FORMAT_OPTION(NULL));
+    const Option *options = command->options;
+    for (size_t i = 0; i < MOST_OPTIONS - 2 && options[i].help; i++)
+        if (options[i].key != OPTION_FORMAT)
+            syntax_add(&syntax, &options[i]);
+    return syntax;
+}
+
+static bool reject_option(const Command *command, const Syntax *syntax, const char *word,
+                          Error *error) {
     if (strncmp(word, "--", 2) || (optopt && optopt < OPTION_FORMAT && optopt != 'h'))
         return error_set(error, ERROR_INVALID,
                          "%s has no option '-%c'; `warpgauge %s --help` lists them", command->name,
@@ -65,7 +106,7 @@ static bool reject_option(const Command *command, const char *word, Error *error
     if (optopt)
         return error_set(error, ERROR_INVALID, "--%s takes no value", name);
     Suggestion suggestion = {.typed = name};
-    for (const struct option *option = command->options; option->name; option++)
+    for (const struct option *option = syntax->names; option->name; option++)
         suggestion_offer(&suggestion, option->name);
     if (suggestion.nearest)
         return error_set(error, ERROR_INVALID, "%s has no option '--%s'; did you mean '--%s'?",
@@ -80,13 +121,13 @@ bool parse_arguments(const Command *command, int argc, char **argv, Arguments *a
     static const char *const formats[FORMAT_COUNT] = {
         [FORMAT_TEXT] = "text", [FORMAT_JSON] = "json", [FORMAT_CSV] = "csv"};
     unsigned format = FORMAT_TEXT;
+    Syntax syntax = syntax_of(command);
     *arguments = (Arguments){0};
-    for (int option;
-         (option = getopt_long(argc, argv, command->short_options, command->options, NULL)) >= 0;) {
+    for (int option; (option = getopt_long(argc, argv, syntax.letters, syntax.names, NULL)) >= 0;) {
         bool ok = true;
         switch (option) {
         case 'h': arguments->wants_help = true; return true;
-        case '?': return reject_option(command, argv[optind - 1], error);
+        case '?': return reject_option(command, &syntax, argv[optind - 1], error);
         case ':': return error_set(error, ERROR_INVALID, "%s needs a value", argv[optind - 1]);
         case OPTION_FORMAT:
             ok = parse_choice("--format", optarg, formats, FORMAT_COUNT, &format, error);

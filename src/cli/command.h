@@ -13,12 +13,31 @@ enum {
     EXIT_NO_VERDICT = 4,
 };
 
-// Every command has these two; its own long options are numbered from OPTION_OWN.
+// Long options that have no letter are numbered from OPTION_OWN.
 enum { OPTION_FORMAT = 256, OPTION_OWN };
+
+// Parsing, --help, the manual page and completion all come from these rows.
+typedef struct {
+    int key;          // a letter, which is also the short form, or a number from OPTION_OWN
+    const char *name; // the long form, or NULL
+    // NULL for a switch; in brackets where the value is optional. Completion reads it: words in
+    // lower case are choices, GPU is a card's name, DIR a folder, FILE or PROFILE a file.
+    const char *value;
+    const char *help;
+} Option;
+
+// Every command takes --help and --format; those that print results list the latter.
 // clang-format off
+#define FORMAT_OPTION(help) {OPTION_FORMAT, "format", "text|json|csv", help}
+#define OPTION_HEADING(text) {.help = text}
 #define COMMON_OPTIONS \
     {"help", no_argument, NULL, 'h'}, {"format", required_argument, NULL, OPTION_FORMAT}, {0}
 // clang-format on
+
+// A subcommand, which `execute` finds as its first operand.
+typedef struct {
+    const char *name, *usage, *help;
+} Step;
 
 typedef struct {
     char **operands; // ended by NULL
@@ -27,11 +46,18 @@ typedef struct {
     bool wants_help;
 } Arguments;
 
+// Prose is wrapped when it is printed, and '\n' starts a paragraph.
 typedef struct {
-    const char *name, *summary, *help;
-    const char *short_options; // for getopt_long
-    const struct option *options;
-    // Takes one of the command's own options.
+    const char *name, *summary;
+    const char *usage; // what follows the name; a line for each form
+    const char *about;
+    const Step *steps;    // ended by {0}, or NULL
+    const void *options;  // Options, ended by {0}
+    const char *notes;    // or NULL
+    const char *examples; // a line for each
+    bool runs_program;    // options end at the first operand, since the rest are the program's
+    const char *help, *short_options; // only where `options` are still getopt's
+    // Takes one of the command's own options, by its key.
     bool (*take_option)(int option, const char *value, Error *error);
     int (*execute)(const Arguments *arguments);
 } Command;
@@ -39,6 +65,11 @@ typedef struct {
 extern const Command run_command, show_command, compare_command, gpus_command, import_command,
     select_command, replay_command, correlate_command, report_command, predict_command,
     model_command;
+extern const Command record_command __attribute__((weak)), learn_command __attribute__((weak)),
+    diagnose_command __attribute__((weak)), bench_command __attribute__((weak)),
+    bisect_command __attribute__((weak)), publish_command __attribute__((weak)),
+    store_command __attribute__((weak)), history_command __attribute__((weak)),
+    doctor_command __attribute__((weak));
 
 // `argv` starts at the command's name.
 bool parse_arguments(const Command *command, int argc, char **argv, Arguments *arguments,

@@ -2,22 +2,6 @@
 #include "cli/command.h"
 #include "report/correlation.h"
 
-static const char help[] =
-    "Usage: warpgauge correlate SIMULATED MEASURED [OPTION]...\n"
-    "Say how far a simulated run is from a real GPU's run of the same program: the error of each\n"
-    "kernel and each counter, rank correlation, and the worst cases.\n"
-    "\n"
-    "  --format text|json|csv    JSON and CSV have every metric of every kernel\n"
-    "\n"
-    "Exit status: 0 compared, 2 bad input, 4 no verdict (a profile is incomplete, or the two have\n"
-    "no launch or no metric in common).\n"
-    "\n"
-    "Examples:\n"
-    "  ncu --csv --page raw --set full --clock-control none ./app > card.csv\n"
-    "  warpgauge import card.csv -o card.wgp\n"
-    "  warpgauge run --gpu a100 --cache cold -o model.wgp -- ./app\n"
-    "  warpgauge correlate model.wgp card.wgp\n";
-
 // CSV has no place for these.
 static void say_what_csv_lacks(const Correlation *correlation) {
     uint32_t pairs = correlation->pairing.pairs;
@@ -59,11 +43,23 @@ static int execute(const Arguments *arguments) {
     return status;
 }
 
-static const struct option options[] = {COMMON_OPTIONS};
+static const Option options[] = {
+    FORMAT_OPTION("JSON and CSV have every metric of every kernel"),
+    {0},
+};
 
-const Command correlate_command = {.name = "correlate",
-                                   .summary = "give a simulation's error against a real GPU",
-                                   .help = help,
-                                   .short_options = ":h",
-                                   .options = options,
-                                   .execute = execute};
+const Command correlate_command = {
+    .name = "correlate",
+    .summary = "give a simulation's error against a real GPU",
+    .usage = "SIMULATED MEASURED [OPTION]...",
+    .about = "Say how far a simulated run is from a real GPU's run of the same program: the error "
+             "of each kernel and each counter, rank correlation, and the worst cases.",
+    .options = options,
+    .notes = "Exit status: 0 compared, 2 bad input, 4 no verdict (a profile is incomplete, or the "
+             "two have no launch or no metric in common).",
+    .examples = "ncu --csv --page raw --set full --clock-control none ./app > card.csv\n"
+                "warpgauge import card.csv -o card.wgp\n"
+                "warpgauge run --gpu a100 --cache cold -o model.wgp -- ./app\n"
+                "warpgauge correlate model.wgp card.wgp\n",
+    .execute = execute,
+};

@@ -5,15 +5,6 @@
 #include "gpu/builtin.h"
 #include "gpu/description.h"
 
-static const char help[] =
-    "Usage: warpgauge gpus [NAME|FILE] [--format text|json|csv]\n"
-    "List the built-in GPUs, or print one description with the meaning of each key.\n"
-    "\n"
-    "Examples:\n"
-    "  warpgauge gpus\n"
-    "  warpgauge gpus a100 > mine.ini      # edit it, then: warpgauge run --gpu mine.ini ...\n"
-    "  warpgauge gpus mine.ini             # check the edits\n";
-
 static bool list_gpus(const Output *output, Error *error) {
     size_t count = 1;
     while (builtin_gpus[count].name)
@@ -39,9 +30,20 @@ static int execute(const Arguments *arguments) {
     return ok ? EXIT_FINE : fail_with(&error);
 }
 
-const Command gpus_command = {.name = "gpus",
-                              .summary = "list or print GPU descriptions",
-                              .help = help,
-                              .short_options = ":h",
-                              .options = (const struct option[]){COMMON_OPTIONS},
-                              .execute = execute};
+static const Option options[] = {
+    FORMAT_OPTION("of the list or the description"),
+    {0},
+};
+
+const Command gpus_command = {
+    .name = "gpus",
+    .summary = "list or print GPU descriptions",
+    .usage = "[GPU|FILE] [OPTION]...",
+    .about = "List the built-in GPUs, or print one description with the meaning of each key.",
+    .options = options,
+    .examples =
+        "warpgauge gpus\n"
+        "warpgauge gpus a100 > mine.ini      # edit it, then: warpgauge run --gpu mine.ini ...\n"
+        "warpgauge gpus mine.ini             # check the edits\n",
+    .execute = execute,
+};

@@ -7,44 +7,6 @@
 #include "learn/workers.h"
 #include "report/prediction.h"
 
-static const char help[] =
-    "Usage: warpgauge model STEP [OPTION]...\n"
-    "Train models of a card's time and power. Errors are found on whole applications that a model\n"
-    "has not seen.\n"
-    "\n"
-    "In one step, from profiles of `run --mode count` and what a real card measured (a profile, "
-    "or\n"
-    "any file that `import` reads); or from one table of samples:\n"
-    "  train PROFILE MEASURED [PROFILE MEASURED]... [-o MODEL] [-r PREDICTIONS]\n"
-    "  train SAMPLES [-o MODEL] [-r PREDICTIONS]\n"
-    "    --gpu NAME|FILE     the description nearest to the card (default: the profile's)\n"
-    "    --plain             Mangrove's twelve features alone, with no physical estimate\n"
-    "    --time-unit UNIT    of measured times that name none\n"
-    "    --trees N           (default: 128)\n"
-    "    --least-leaf N      samples in each leaf; more make a smaller model (default: 1)\n"
-    "    --samples FILE      also write the joined table\n"
-    "    --source TEXT       what `predict` says that it is a model of\n"
-    "\n"
-    "GPU Mangrove's steps, with its flags and its SQLite databases:\n"
-    "  convert -i FLUXMETRICS -o FEATURES\n"
-    "  process --fdb FEATURES --mdb MEASUREMENTS -o SAMPLES [-g lconf|lseq] [-a median|mean]\n"
-    "  filter -i SAMPLES -o SAMPLES [-t MOST_PER_KERNEL]\n"
-    "  cv -i SAMPLES [-o MODEL] [-r SCORES] [-t TRIALS] [-s FOLDS] [-k PINNED] [-p GRID.yml]\n"
-    "  loo|ablation|predict -i SAMPLES -m MODEL [-o RESULTS]\n"
-    "  timemodel -i SAMPLES -m MODEL [-n REPEATS]\n"
-    "  paramstats -i SCORES [-o RESULTS]\n"
-    "\n"
-    "  --seed N                  (default: 0)\n"
-    "  --threads N               results do not depend on it (default: all processors)\n"
-    "  --force                   replace files that exist\n"
-    "  --format text|json|csv\n"
-    "Any table may be CSV. One is written as CSV if its name ends in .csv, and otherwise as "
-    "SQLite.\n"
-    "\n"
-    "Examples:\n"
-    "  warpgauge model train app.wgp times.csv --gpu rtx3090 -o card.wgm\n"
-    "  warpgauge predict other.wgp --model card.wgm\n";
-
 const char *const flag_names[FLAG_COUNT] = {
     "-i",          "-o",       "-m",      "-r",        "-p",           "--fdb",
     "--mdb",       "-g",       "-a",      "-t",        "-s",           "-k",
@@ -123,28 +85,72 @@ static int execute(const Arguments *arguments) {
     return run_study(&(Study){0}, run_step, &own) ? EXIT_FINE : EXIT_BAD_INPUT;
 }
 
-static const struct option options[] = {
-    {"input", required_argument, NULL, 'i'},
-    {"output", required_argument, NULL, 'o'},
-    {"model", required_argument, NULL, 'm'},
-    {"fdb", required_argument, NULL, OPTION_OWN + FLAG_FEATURES},
-    {"mdb", required_argument, NULL, OPTION_OWN + FLAG_MEASUREMENTS},
-    {"gpu", required_argument, NULL, OPTION_OWN + FLAG_GPU},
-    {"plain", no_argument, NULL, OPTION_OWN + FLAG_PLAIN},
-    {"trees", required_argument, NULL, OPTION_OWN + FLAG_TREES},
-    {"least-leaf", required_argument, NULL, OPTION_OWN + FLAG_LEAF},
-    {"samples", required_argument, NULL, OPTION_OWN + FLAG_SAMPLES},
-    {"time-unit", required_argument, NULL, OPTION_OWN + FLAG_TIME_UNIT},
-    {"source", required_argument, NULL, OPTION_OWN + FLAG_SOURCE},
-    {"seed", required_argument, NULL, OPTION_OWN + FLAG_SEED},
-    {"threads", required_argument, NULL, OPTION_OWN + FLAG_THREADS},
-    {"force", no_argument, NULL, OPTION_OWN + FLAG_FORCE},
-    COMMON_OPTIONS};
+static const Step steps[] = {
+    {"train", "{PROFILE MEASURED}... | SAMPLES [-o MODEL] [-r PREDICTIONS]",
+     "train on profiles of `run --mode count` and what a real card measured (a profile, or any "
+     "file that `import` reads), or on one table of samples"},
+    {"convert", "-i FLUXMETRICS -o FEATURES", "make features from CUDA Flux's counts"},
+    {"process", "--fdb FEATURES --mdb MEASUREMENTS -o SAMPLES [-g lconf|lseq] [-a median|mean]",
+     "join features and measurements"},
+    {"filter", "-i SAMPLES -o SAMPLES [-t MOST_PER_KERNEL]",
+     "thin out kernels that have many samples"},
+    {"cv", "-i SAMPLES [-o MODEL] [-r SCORES] [-t TRIALS] [-s FOLDS] [-k PINNED] [-p GRID.yml]",
+     "choose parameters by nested cross-validation, and train"},
+    {"loo", "-i SAMPLES -m MODEL [-o RESULTS]", "leave one out at a time"},
+    {"ablation", "-i SAMPLES -m MODEL [-o RESULTS]", "say what each feature is worth"},
+    {"predict", "-i SAMPLES -m MODEL [-o RESULTS]", "predict each sample"},
+    {"timemodel", "-i SAMPLES -m MODEL [-n REPEATS]", "time the model's predictions"},
+    {"paramstats", "-i SCORES [-o RESULTS]", "sum up the scores of `cv` by parameter"},
+    {0},
+};
 
-const Command model_command = {.name = "model",
-                               .summary = "train and check models of a card's time and power",
-                               .help = help,
-                               .short_options = ":hi:o:m:r:p:g:a:t:s:k:n:",
-                               .options = options,
-                               .take_option = take_option,
-                               .execute = execute};
+static const Option options[] = {
+    {'i', "input", "FILE", "what the step reads"},
+    {'o', "output", "FILE", "what it writes"},
+    {'m', "model", "FILE", "the model to check or to use"},
+    {'r', NULL, "FILE", "also write the predictions or scores"},
+    {OPTION_OWN + FLAG_SOURCE, "source", "TEXT", "what `predict` says that it is a model of"},
+    {OPTION_OWN + FLAG_SEED, "seed", "N", "for the random draws (default 0)"},
+    {OPTION_OWN + FLAG_THREADS, "threads", "N",
+     "results do not depend on it (default: all processors)"},
+    {OPTION_OWN + FLAG_FORCE, "force", NULL, "replace files that exist"},
+    FORMAT_OPTION("of the results"),
+    OPTION_HEADING("For train"),
+    {OPTION_OWN + FLAG_GPU, "gpu", "GPU|FILE",
+     "the description nearest to the card (default: the profile's)"},
+    {OPTION_OWN + FLAG_PLAIN, "plain", NULL,
+     "Mangrove's twelve features alone, with no physical estimate"},
+    {OPTION_OWN + FLAG_TIME_UNIT, "time-unit", "ns|us|ms|s", "of measured times that name none"},
+    {OPTION_OWN + FLAG_TREES, "trees", "N", "in the forest (default 128)"},
+    {OPTION_OWN + FLAG_LEAF, "least-leaf", "N",
+     "samples in each leaf; more make a smaller model (default 1)"},
+    {OPTION_OWN + FLAG_SAMPLES, "samples", "FILE", "also write the joined table"},
+    OPTION_HEADING("For Mangrove's steps"),
+    {OPTION_OWN + FLAG_FEATURES, "fdb", "FILE", "the features"},
+    {OPTION_OWN + FLAG_MEASUREMENTS, "mdb", "FILE", "the measurements"},
+    {'g', NULL, "lconf|lseq", "join by a launch's configuration (default), or by its place"},
+    {'a', NULL, "median|mean", "of repeated measurements (default median)"},
+    {'t', NULL, "N", "filter: most samples of a kernel (default 100); cv: trials (default 5)"},
+    {'s', NULL, "N", "folds (default 3)"},
+    {'k', NULL, "N", "the longest samples, which are always trained on (default 5)"},
+    {'p', NULL, "FILE", "the grid of parameters, in YAML"},
+    {'n', NULL, "N", "repeats (default 100)"},
+    {0},
+};
+
+const Command model_command = {
+    .name = "model",
+    .summary = "train and check models of a card's time and power",
+    .usage = "STEP [OPTION]...",
+    .about = "Train models of a card's time and power. Errors are found on whole applications that "
+             "a model has not seen. `train` does it all; the other steps are GPU Mangrove's, with "
+             "its flags and its SQLite databases.",
+    .options = options,
+    .notes = "Any table may be CSV. One is written as CSV if its name ends in .csv, and otherwise "
+             "as SQLite.",
+    .examples = "warpgauge model train app.wgp times.csv --gpu rtx3090 -o card.wgm\n"
+                "warpgauge predict other.wgp --model card.wgm\n",
+    .steps = steps,
+    .take_option = take_option,
+    .execute = execute,
+};

@@ -7,25 +7,6 @@
 #include "predict/model_file.h"
 #include "report/prediction.h"
 
-static const char help[] =
-    "Usage: warpgauge predict PROFILE [OPTION]...\n"
-    "Predict each kernel's time, power and energy on any card, with intervals, from one run in "
-    "count\n"
-    "mode. The shipped models were trained on this simulator's results, not on real cards.\n"
-    "\n"
-    "  --gpu NAME|FILE|all       the card; may be repeated (default: the profile's)\n"
-    "  --set KEY=VALUE           change a key of each card's description; may be repeated\n"
-    "  -m, --model FILE          a model from `warpgauge model`, in place of the shipped ones\n"
-    "  --format text|json|csv    JSON and CSV have every launch\n"
-    "\n"
-    "Exit status: 0 predicted, 2 bad input, 4 no verdict (the profile is incomplete or has no\n"
-    "launch, or a launch does not fit on the one card that was asked for).\n"
-    "\n"
-    "Examples:\n"
-    "  warpgauge run --mode count -o app.wgp -- ./app\n"
-    "  warpgauge predict app.wgp --gpu all\n"
-    "  warpgauge predict app.wgp --gpu h100 --set dram_gbps=4800\n";
-
 enum { OPTION_GPU = OPTION_OWN, OPTION_SET, MOST_REPEATS = 128 };
 
 typedef struct {
@@ -143,15 +124,27 @@ static int execute(const Arguments *arguments) {
     return !ok ? EXIT_BAD_INPUT : job.has_verdict ? EXIT_FINE : EXIT_NO_VERDICT;
 }
 
-static const struct option options[] = {{"gpu", required_argument, NULL, OPTION_GPU},
-                                        {"set", required_argument, NULL, OPTION_SET},
-                                        {"model", required_argument, NULL, 'm'},
-                                        COMMON_OPTIONS};
+static const Option options[] = {
+    {OPTION_GPU, "gpu", "GPU|FILE|all", "the card; may be repeated (default: the profile's)"},
+    {OPTION_SET, "set", "KEY=VALUE", "change a key of each card's description; may be repeated"},
+    {'m', "model", "FILE", "a model from `warpgauge model`, in place of the shipped ones"},
+    FORMAT_OPTION("JSON and CSV have every launch"),
+    {0},
+};
 
-const Command predict_command = {.name = "predict",
-                                 .summary = "predict time and power on any card, from counts",
-                                 .help = help,
-                                 .short_options = ":hm:",
-                                 .options = options,
-                                 .take_option = take_option,
-                                 .execute = execute};
+const Command predict_command = {
+    .name = "predict",
+    .summary = "predict time and power on any card, from counts",
+    .usage = "PROFILE [OPTION]...",
+    .about = "Predict each kernel's time, power and energy on any card, with intervals, from one "
+             "run in count mode. The shipped models were trained on this simulator's results, not "
+             "on real cards.",
+    .options = options,
+    .notes = "Exit status: 0 predicted, 2 bad input, 4 no verdict (the profile is incomplete or "
+             "has no launch, or a launch does not fit on the one card that was asked for).",
+    .examples = "warpgauge run --mode count -o app.wgp -- ./app\n"
+                "warpgauge predict app.wgp --gpu all\n"
+                "warpgauge predict app.wgp --gpu h100 --set dram_gbps=4800\n",
+    .take_option = take_option,
+    .execute = execute,
+};

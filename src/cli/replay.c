@@ -10,33 +10,6 @@
 #include "metrics/facts.h"
 #include "report/words.h"
 
-static const char help[] =
-    "Usage: warpgauge replay CHECKPOINT [OPTION]...\n"
-    "Run the launches that `run --checkpoint` saved, without their program, and check their "
-    "outputs.\n"
-    "\n"
-    "  --gpu NAME|FILE           the card (default: the one that they were saved on)\n"
-    "  --set KEY=VALUE           change a key of its description; may be repeated\n"
-    "  --mode timing|count       count is faster, and gives counts but no times\n"
-    "  --cache warm|cold         cold empties L2 before every launch, as Nsight Compute does\n"
-    "  --only LAUNCHES           17, 3-7 or kernel:NAME; may be repeated\n"
-    "  --with FILE               run the kernels of the same names in this PTX, fatbin or program\n"
-    "  --entry NAME              take this kernel of that file, whatever the saved one is called\n"
-    "  --grid X[,Y[,Z]]          another shape, for the replaced kernels or else for all\n"
-    "  --block X[,Y[,Z]]\n"
-    "  --shared-bytes N          likewise, of dynamic shared memory\n"
-    "  -o, --output PROFILE      keep the results, for `show` and `compare`\n"
-    "  --max-instructions N      stop a launch after N warp instructions (default 1e11)\n"
-    "  --format text|json|csv\n"
-    "\n"
-    "The exit status is 1 where an output differs from what was saved, and 3 after a fault.\n"
-    "\n"
-    "Examples:\n"
-    "  warpgauge run --checkpoint app.wgc --save kernel:transpose -- ./app\n"
-    "  warpgauge replay app.wgc --gpu v100 --set l2_kib=12288\n"
-    "  nvcc -arch=sm_80 -fatbin edited.cu -o edited.fatbin\n"
-    "  warpgauge replay app.wgc --with edited.fatbin --block 32,8 -o edited.wgp\n";
-
 enum {
     OPTION_ONLY = OPTION_AFTER_SIMULATING,
     OPTION_WITH,
@@ -45,16 +18,6 @@ enum {
     OPTION_BLOCK,
     OPTION_SHARED_BYTES,
 };
-
-static const struct option options[] = {
-    SIMULATING_OPTIONS,
-    {"only", required_argument, NULL, OPTION_ONLY},
-    {"with", required_argument, NULL, OPTION_WITH},
-    {"entry", required_argument, NULL, OPTION_ENTRY},
-    {"grid", required_argument, NULL, OPTION_GRID},
-    {"block", required_argument, NULL, OPTION_BLOCK},
-    {"shared-bytes", required_argument, NULL, OPTION_SHARED_BYTES},
-    COMMON_OPTIONS};
 
 // The last five are passed on as text, and are empty where they were not given.
 static struct {
@@ -261,10 +224,34 @@ static int execute(const Arguments *arguments) {
     return status;
 }
 
-const Command replay_command = {.name = "replay",
-                                .summary = "run saved launches again, without their program",
-                                .help = help,
-                                .short_options = ":ho:",
-                                .options = options,
-                                .take_option = take_option,
-                                .execute = execute};
+static const Option options[] = {
+    {OPTION_GPU, "gpu", "GPU|FILE", "the card (default: the one that they were saved on)"},
+    SIMULATION_OPTIONS,
+    {OPTION_ONLY, "only", "LAUNCHES", "17, 3-7 or kernel:NAME; may be repeated"},
+    {OPTION_WITH, "with", "FILE",
+     "run the kernels of the same names in this PTX, fatbin or program"},
+    {OPTION_ENTRY, "entry", "NAME",
+     "take this kernel of that file, whatever the saved one is called"},
+    {OPTION_GRID, "grid", "X[,Y[,Z]]", "another grid, for the replaced kernels or else for all"},
+    {OPTION_BLOCK, "block", "X[,Y[,Z]]", "likewise, another block"},
+    {OPTION_SHARED_BYTES, "shared-bytes", "N", "likewise, of dynamic shared memory"},
+    FORMAT_OPTION("of the summary"),
+    {0},
+};
+
+const Command replay_command = {
+    .name = "replay",
+    .summary = "run saved launches again, without their program",
+    .usage = "CHECKPOINT [OPTION]...",
+    .about = "Run the launches that `run --checkpoint` saved, without their program, and check "
+             "their outputs.",
+    .options = options,
+    .notes =
+        "The exit status is 1 where an output differs from what was saved, and 3 after a fault.",
+    .examples = "warpgauge run --checkpoint app.wgc --save kernel:transpose -- ./app\n"
+                "warpgauge replay app.wgc --gpu v100 --set l2_kib=12288\n"
+                "nvcc -arch=sm_80 -fatbin edited.cu -o edited.fatbin\n"
+                "warpgauge replay app.wgc --with edited.fatbin --block 32,8 -o edited.wgp\n",
+    .take_option = take_option,
+    .execute = execute,
+};

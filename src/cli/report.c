@@ -6,22 +6,6 @@
 #include "cli/command.h"
 #include "report/pages.h"
 
-static const char help[] =
-    "Usage: warpgauge report PROFILE [PROFILE] -o FILE.html [OPTION]...\n"
-    "Write one page that opens offline: what to change, a timeline, and all about each kernel.\n"
-    "With two profiles, the old and the new, it shows what changed.\n"
-    "\n"
-    "  -o, --output FILE         the page; - is standard output\n"
-    "  --trace FILE              the timeline as a Chrome trace, which Perfetto opens\n"
-    "  --threshold PERCENT       a larger slowdown is a regression (default 1)\n"
-    "\n"
-    "Exit status: 0 written, even where there is a regression; 2 bad input.\n"
-    "\n"
-    "Examples:\n"
-    "  warpgauge report app.wgp -o app.html\n"
-    "  warpgauge report main.wgp branch.wgp -o changes.html\n"
-    "  warpgauge report app.wgp --trace app.json\n";
-
 enum { OPTION_TRACE = OPTION_OWN, OPTION_THRESHOLD };
 
 static const char *page_path, *trace_path;
@@ -126,15 +110,24 @@ static int execute(const Arguments *arguments) {
     return ok ? EXIT_FINE : fail_with(&error);
 }
 
-static const struct option options[] = {{"output", required_argument, NULL, 'o'},
-                                        {"trace", required_argument, NULL, OPTION_TRACE},
-                                        {"threshold", required_argument, NULL, OPTION_THRESHOLD},
-                                        COMMON_OPTIONS};
+static const Option options[] = {
+    {'o', "output", "FILE", "the page; - is standard output"},
+    {OPTION_TRACE, "trace", "FILE", "the timeline as a Chrome trace, which Perfetto opens"},
+    {OPTION_THRESHOLD, "threshold", "PERCENT", "a larger slowdown is a regression (default 1)"},
+    {0},
+};
 
-const Command report_command = {.name = "report",
-                                .summary = "write an HTML page, or a trace for Perfetto",
-                                .help = help,
-                                .short_options = ":ho:",
-                                .options = options,
-                                .take_option = take_option,
-                                .execute = execute};
+const Command report_command = {
+    .name = "report",
+    .summary = "write an HTML page, or a trace for Perfetto",
+    .usage = "PROFILE [PROFILE] -o FILE.html [OPTION]...",
+    .about = "Write one page that opens offline: what to change, a timeline, and all about each "
+             "kernel. With two profiles, the old and the new, it shows what changed.",
+    .options = options,
+    .notes = "Exit status: 0 written, even where there is a regression; 2 bad input.",
+    .examples = "warpgauge report app.wgp -o app.html\n"
+                "warpgauge report main.wgp branch.wgp -o changes.html\n"
+                "warpgauge report app.wgp --trace app.json\n",
+    .take_option = take_option,
+    .execute = execute,
+};

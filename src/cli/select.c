@@ -6,27 +6,6 @@
 #include "sample/selection_file.h"
 #include "sample/warnings.h"
 
-static const char help[] =
-    "Usage: warpgauge select PROFILE [OPTION]...\n"
-    "Choose a few launches that stand for all, and project the total time from them.\n"
-    "\n"
-    "  --error PERCENT           the bound on the total's error (default 3.5; for pka, 5)\n"
-    "  --speedup FACTOR          aim at this speed-up instead, whatever the error\n"
-    "  --method NAME             strata (default), pka or random\n"
-    "  --seed N                  for the random draws (default 1)\n"
-    "  --prefix N                pka: cluster at most N launches, and classify the rest\n"
-    "                            (default 20000)\n"
-    "  -o, --output SELECTION    keep the selection, for --selection here or in `run`\n"
-    "  --selection SELECTION     choose nothing, but apply this selection to the profile\n"
-    "  --format text|json|csv    JSON and CSV list every chosen launch\n"
-    "\n"
-    "Examples:\n"
-    "  warpgauge select trace.wgp --error 2\n"
-    "  warpgauge run --mode count -o counts.wgp -- ./app\n"
-    "  warpgauge select counts.wgp -o app.sel\n"
-    "  warpgauge run --selection app.sel --gpu h100 -- ./app\n"
-    "  warpgauge select other-gpu.wgp --selection app.sel\n";
-
 enum {
     OPTION_ERROR = OPTION_OWN,
     OPTION_SPEEDUP,
@@ -35,15 +14,6 @@ enum {
     OPTION_PREFIX,
     OPTION_SELECTION,
 };
-
-static const struct option options[] = {{"error", required_argument, NULL, OPTION_ERROR},
-                                        {"speedup", required_argument, NULL, OPTION_SPEEDUP},
-                                        {"method", required_argument, NULL, OPTION_METHOD},
-                                        {"seed", required_argument, NULL, OPTION_SEED},
-                                        {"prefix", required_argument, NULL, OPTION_PREFIX},
-                                        {"selection", required_argument, NULL, OPTION_SELECTION},
-                                        {"output", required_argument, NULL, 'o'},
-                                        COMMON_OPTIONS};
 
 enum { DEFAULT_PREFIX = 20000 };
 static const double default_error = 0.035, default_pka_error = 0.05;
@@ -197,10 +167,31 @@ static int execute(const Arguments *arguments) {
     return status;
 }
 
-const Command select_command = {.name = "select",
-                                .summary = "choose a few launches that stand for all",
-                                .help = help,
-                                .short_options = ":ho:",
-                                .options = options,
-                                .take_option = take_option,
-                                .execute = execute};
+static const Option options[] = {
+    {OPTION_ERROR, "error", "PERCENT", "the bound on the total's error (default 3.5; for pka, 5)"},
+    {OPTION_SPEEDUP, "speedup", "FACTOR", "aim at this speed-up instead, whatever the error"},
+    {OPTION_METHOD, "method", "strata|pka|random", "how to choose (default strata)"},
+    {OPTION_SEED, "seed", "N", "for the random draws (default 1)"},
+    {OPTION_PREFIX, "prefix", "N",
+     "pka: cluster at most N launches, and classify the rest (default 20000)"},
+    {'o', "output", "SELECTION", "keep the selection, for --selection here or in `run`"},
+    {OPTION_SELECTION, "selection", "SELECTION",
+     "choose nothing, but apply this selection to the profile"},
+    FORMAT_OPTION("JSON and CSV list every chosen launch"),
+    {0},
+};
+
+const Command select_command = {
+    .name = "select",
+    .summary = "choose a few launches that stand for all",
+    .usage = "PROFILE [OPTION]...",
+    .about = "Choose a few launches that stand for all, and project the total time from them.",
+    .options = options,
+    .examples = "warpgauge select trace.wgp --error 2\n"
+                "warpgauge run --mode count -o counts.wgp -- ./app\n"
+                "warpgauge select counts.wgp -o app.sel\n"
+                "warpgauge run --selection app.sel --gpu h100 -- ./app\n"
+                "warpgauge select other-gpu.wgp --selection app.sel\n",
+    .take_option = take_option,
+    .execute = execute,
+};

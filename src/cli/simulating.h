@@ -22,6 +22,14 @@ enum {
     {"cache", required_argument, NULL, OPTION_CACHE}, \
     {"max-instructions", required_argument, NULL, OPTION_MAX_INSTRUCTIONS}, \
     {"output", required_argument, NULL, 'o'}
+#define SIMULATION_OPTIONS \
+    {OPTION_SET, "set", "KEY=VALUE", "change a key of its description; may be repeated"}, \
+    {OPTION_MODE, "mode", "timing|count", "count is faster, and gives counts but no times"}, \
+    {OPTION_CACHE, "cache", "warm|cold", \
+     "cold empties L2 before every launch, as Nsight Compute does"}, \
+    {OPTION_MAX_INSTRUCTIONS, "max-instructions", "N", \
+     "stop a launch after N warp instructions (default 1e11)"}, \
+    {'o', "output", "PROFILE", "keep the results, for `show` and `compare`"}
 // clang-format on
 
 enum { MOST_CHANGES = 256 };
