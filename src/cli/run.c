@@ -4,46 +4,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/processors.h"
 #include "cli/provenance.h"
 #include "cli/saving.h"
 #include "cli/simulating.h"
 #include "gpu/builtin.h"
 #include "gpu/description.h"
 #include "report/words.h"
-
-static const char help[] =
-    "Usage: warpgauge run [OPTION]... -- PROGRAM [ARGUMENT]...\n"
-    "Run a CUDA program on a simulated GPU, then print a table of its kernels on stderr.\n"
-    "\n"
-    "  --gpu NAME|FILE           the card; `warpgauge gpus` lists them (default " DEFAULT_GPU ")\n"
-    "  --set KEY=VALUE           change a key of its description; may be repeated\n"
-    "  --mode timing|count       count is faster, and gives counts but no times\n"
-    "  --cache warm|cold         cold empties L2 before every launch, as Nsight Compute does\n"
-    "  --sample                  time launches and blocks only while their time is uncertain\n"
-    "  --skip-blocks             do not even execute untimed blocks; the outputs are then invalid\n"
-    "  --selection FILE          time only the launches that `select` chose, and project the rest\n"
-    "  --time-from LAUNCH        run untimed until 17, kernel:NAME or (NVTX) range:NAME\n"
-    "  --checkpoint FILE         save launches with their code and memory, for `replay`\n"
-    "  --save LAUNCHES           only 17, 3-7, kernel:NAME or range:NAME; may be repeated\n"
-    "  -o, --output PROFILE      keep the results, for `show` and `compare`\n"
-    "  --check[=races]           also find shared-memory races and uninitialised reads\n"
-    "  --allow-stray-loads       give zeros for loads out of bounds, which a card often lets pass\n"
-    "  --max-instructions N      stop a launch after N warp instructions (default 1e11)\n"
-    "  --devices N               how many cards the program sees (default 1)\n"
-    "  --threads N               simulate on at most N threads; results do not depend on it\n"
-    "  --cpu-time                also report the CPU time and memory that simulating took\n"
-    "  --format text|json|csv    of the closing summary\n"
-    "\n"
-    "The exit status is the program's, or 3 where it returned 0 although a kernel faulted or\n"
-    "needed something that Warpgauge lacks, or 4 where --time-from or --save matched nothing.\n"
-    "\n"
-    "Examples:\n"
-    "  warpgauge run -- ./app\n"
-    "  warpgauge run --gpu v100 -o app.wgp -- ./app 4096\n"
-    "  warpgauge run --set sms=54 --set dram_gbps=1000 -- ./app\n"
-    "  warpgauge run --time-from range:step -- ./app\n"
-    "  warpgauge run --checkpoint app.wgc --save 3-7 --save kernel:transpose -- ./app\n"
-    "  warpgauge run --mode count --check -- ctest\n";
 
 enum {
     OPTION_SAMPLE = OPTION_AFTER_SIMULATING,
@@ -58,21 +25,6 @@ enum {
     OPTION_CHECKPOINT,
     OPTION_SAVE,
 };
-
-static const struct option options[] = {
-    SIMULATING_OPTIONS,
-    {"sample", no_argument, NULL, OPTION_SAMPLE},
-    {"skip-blocks", no_argument, NULL, OPTION_SKIP_BLOCKS},
-    {"selection", required_argument, NULL, OPTION_SELECTION},
-    {"threads", required_argument, NULL, OPTION_THREADS},
-    {"devices", required_argument, NULL, OPTION_DEVICES},
-    {"check", optional_argument, NULL, OPTION_CHECK},
-    {"allow-stray-loads", no_argument, NULL, OPTION_ALLOW_STRAY_LOADS},
-    {"cpu-time", no_argument, NULL, OPTION_CPU_TIME},
-    {"time-from", required_argument, NULL, OPTION_TIME_FROM},
-    {"checkpoint", required_argument, NULL, OPTION_CHECKPOINT},
-    {"save", required_argument, NULL, OPTION_SAVE},
-    COMMON_OPTIONS};
 
 enum { MOST_THREADS = 65536, MOST_DEVICES = 64 };
 
@@ -121,11 +73,12 @@ static bool take_option(int option, const char *value, Error *error) {
 }
 
 static RunSettings settings_for(const char *gpu_description) {
-    long processors = MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
+
     return (RunSettings){.gpu_description = gpu_description,
                          .mode = request.simulating.mode,
                          .cold_cache = request.simulating.cache == CACHE_COLD,
-                         .threads = request.threads ? (uint32_t)request.threads : processors,
+                         .threads =
+                             request.threads ? (uint32_t)request.threads : processors_available(),
                          .devices = (uint32_t)request.devices,
                          .max_instructions = request.simulating.max_instructions,
                          .check = request.check,
@@ -337,10 +290,46 @@ static int execute(const Arguments *arguments) {
     return status;
 }
 
-const Command run_command = {.name = "run",
-                             .summary = "run a CUDA program on a simulated GPU",
-                             .help = help,
-                             .short_options = "+:ho:",
-                             .options = options,
-                             .take_option = take_option,
-                             .execute = execute};
+static const Option options[] = {
+    {OPTION_GPU, "gpu", "GPU|FILE",
+     "the card; `warpgauge gpus` lists them (default " DEFAULT_GPU ")"},
+    SIMULATION_OPTIONS,
+    {OPTION_SAMPLE, "sample", NULL, "time launches and blocks only while their time is uncertain"},
+    {OPTION_SKIP_BLOCKS, "skip-blocks", NULL,
+     "do not even execute untimed blocks; the outputs are then invalid"},
+    {OPTION_SELECTION, "selection", "FILE",
+     "time only the launches that `select` chose, and project the rest"},
+    {OPTION_TIME_FROM, "time-from", "LAUNCH",
+     "run untimed until 17, kernel:NAME or (NVTX) range:NAME"},
+    {OPTION_CHECKPOINT, "checkpoint", "FILE",
+     "save launches with their code and memory, for `replay`"},
+    {OPTION_SAVE, "save", "LAUNCHES", "only 17, 3-7, kernel:NAME or range:NAME; may be repeated"},
+    {OPTION_CHECK, "check", "[races]", "also find shared-memory races and uninitialised reads"},
+    {OPTION_ALLOW_STRAY_LOADS, "allow-stray-loads", NULL,
+     "give zeros for loads out of bounds, which a card often lets pass"},
+    {OPTION_DEVICES, "devices", "N", "how many cards the program sees (default 1)"},
+    {OPTION_THREADS, "threads", "N", "simulate on at most N threads; results do not depend on it"},
+    {OPTION_CPU_TIME, "cpu-time", NULL, "also report the CPU time and memory that simulating took"},
+    FORMAT_OPTION("of the closing summary"),
+    {0},
+};
+
+const Command run_command = {
+    .name = "run",
+    .summary = "run a CUDA program on a simulated GPU",
+    .usage = "[OPTION]... -- PROGRAM [ARGUMENT]...",
+    .about = "Run a CUDA program on a simulated GPU, then print a table of its kernels on stderr.",
+    .options = options,
+    .notes =
+        "The exit status is the program's, or 3 where it returned 0 although a kernel faulted or "
+        "needed something that Warpgauge lacks, or 4 where --time-from or --save matched nothing.",
+    .examples = "warpgauge run -- ./app\n"
+                "warpgauge run --gpu v100 -o app.wgp -- ./app 4096\n"
+                "warpgauge run --set sms=54 --set dram_gbps=1000 -- ./app\n"
+                "warpgauge run --time-from range:step -- ./app\n"
+                "warpgauge run --checkpoint app.wgc --save 3-7 --save kernel:transpose -- ./app\n"
+                "warpgauge run --mode count --check -- ctest\n",
+    .runs_program = true,
+    .take_option = take_option,
+    .execute = execute,
+};
