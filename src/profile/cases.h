@@ -16,7 +16,7 @@
 #define FACT_ENVIRONMENT "environment"       // the interpreter and dependencies
 
 typedef enum { CASE_OK, CASE_FAILED, CASE_TIMED_OUT, CASE_SKIPPED, CASE_STATUS_COUNT } CaseStatus;
-typedef enum { BETTER_LOWER, BETTER_HIGHER, BETTER_UNKNOWN, BETTER_COUNT } Better;
+enum { BETTER_COUNT = BETTER_NEITHER + 1 };
 
 // As profiles and reports spell them.
 extern const char *const case_status_names[CASE_STATUS_COUNT];
@@ -35,7 +35,7 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *unit; // a base unit (ns, bytes, J, W, bytes/s, 1/s), else the source's word, or ""
-    Better better;
+    MetricDirection better;
     Origin origin;
     bool is_aside;     // shown, and never judged
     bool has_interval; // where the true value lies: the projection's, or 99% for a measurement
@@ -64,6 +64,7 @@ typedef struct {
     RunInfo info; // read facts with run_fact
     LIST(Case) cases;
     NameTable places; // by key
+    Text scratch;
 } CaseSet;
 
 void case_set_release(CaseSet *set);

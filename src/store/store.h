@@ -24,7 +24,7 @@ typedef struct {
 } StorePlace;
 
 typedef struct {
-    char text[41];
+    char text[33];
 } ObjectId;
 
 // ---- Writing: nothing is promised until store_flush has succeeded ----
