@@ -3,20 +3,6 @@
 
 #include "cli/command.h"
 
-static const char help[] =
-    "Usage: warpgauge compare OLD NEW [OPTION]...\n"
-    "Say which kernels changed between two profiles, by how much, and why.\n"
-    "\n"
-    "  --threshold PERCENT       a larger slowdown is a regression (default 1)\n"
-    "  --format text|json|csv\n"
-    "\n"
-    "Exit status: 0 fine, 1 regression, 2 bad input, 4 no verdict (a profile is incomplete,\n"
-    "the runs had different GPUs, modes or models, or no kernel is in both).\n"
-    "\n"
-    "Examples:\n"
-    "  warpgauge compare main.wgp branch.wgp\n"
-    "  warpgauge compare main.wgp branch.wgp --threshold 5 --format json\n";
-
 enum { OPTION_THRESHOLD = OPTION_OWN };
 
 static double threshold_percent = 1;
@@ -63,13 +49,22 @@ static int execute(const Arguments *arguments) {
     return status;
 }
 
-static const struct option options[] = {{"threshold", required_argument, NULL, OPTION_THRESHOLD},
-                                        COMMON_OPTIONS};
+static const Option options[] = {
+    {OPTION_THRESHOLD, "threshold", "PERCENT", "a larger slowdown is a regression (default 1)"},
+    FORMAT_OPTION("of the comparison"),
+    {0},
+};
 
-const Command compare_command = {.name = "compare",
-                                 .summary = "say what changed between two profiles, and why",
-                                 .help = help,
-                                 .short_options = ":h",
-                                 .options = options,
-                                 .take_option = take_option,
-                                 .execute = execute};
+const Command compare_command = {
+    .name = "compare",
+    .summary = "say what changed between two profiles, and why",
+    .usage = "OLD NEW [OPTION]...",
+    .about = "Say which kernels changed between two profiles, by how much, and why.",
+    .options = options,
+    .notes = "Exit status: 0 fine, 1 regression, 2 bad input, 4 no verdict (a profile is "
+             "incomplete, the runs had different GPUs, modes or models, or no kernel is in both).",
+    .examples = "warpgauge compare main.wgp branch.wgp\n"
+                "warpgauge compare main.wgp branch.wgp --threshold 5 --format json\n",
+    .take_option = take_option,
+    .execute = execute,
+};

@@ -7,29 +7,6 @@
 #include "cli/command.h"
 #include "import/number.h"
 
-static const char help[] =
-    "Usage: warpgauge import FILE... -o PROFILE [OPTION]...\n"
-    "Make a profile from what a real GPU's profiler exported: Nsight Compute CSV, nvprof CSV,\n"
-    "Nsight Systems CSV or SQLite, a PyTorch trace, or a table such as kernel,grid,block,time_us.\n"
-    "The format is detected, a file may be gzipped, and - is standard input.\n"
-    "\n"
-    "  -o, --output PROFILE\n"
-    "  --gpu NAME                the card, where the files do not say\n"
-    "  --time-unit ns|us|ms|s    of times that have no unit\n"
-    "  --decimal point|comma     where nothing in a file shows what 1,234 means\n"
-    "  --where COLUMN=VALUE      only the rows that have this value; may be repeated\n"
-    "  --rename COLUMN=NAME      read a column as NAME, or with no NAME not at all; may be "
-    "repeated\n"
-    "  --columns NAME,...        the header of a table that has none\n"
-    "  --append, --join          files follow one another, or describe the same launches; by\n"
-    "                            default, a file with counters is joined to one without\n"
-    "  --format text|json|csv\n"
-    "\n"
-    "Examples:\n"
-    "  ncu --csv --page raw ./app | warpgauge import - -o app.wgp\n"
-    "  warpgauge import trace.json.gz -o train.wgp\n"
-    "  warpgauge import first-launches.ncu.csv all-launches.sqlite -o both.wgp\n";
-
 enum {
     OPTION_GPU = OPTION_OWN,
     OPTION_TIME_UNIT,
@@ -146,21 +123,35 @@ static int execute(const Arguments *arguments) {
     return ok ? EXIT_FINE : fail_with(&error);
 }
 
-static const struct option options[] = {{"output", required_argument, NULL, 'o'},
-                                        {"gpu", required_argument, NULL, OPTION_GPU},
-                                        {"time-unit", required_argument, NULL, OPTION_TIME_UNIT},
-                                        {"decimal", required_argument, NULL, OPTION_DECIMAL},
-                                        {"where", required_argument, NULL, OPTION_WHERE},
-                                        {"rename", required_argument, NULL, OPTION_RENAME},
-                                        {"columns", required_argument, NULL, OPTION_COLUMNS},
-                                        {"append", no_argument, NULL, OPTION_APPEND},
-                                        {"join", no_argument, NULL, OPTION_JOIN},
-                                        COMMON_OPTIONS};
+static const Option options[] = {
+    {'o', "output", "PROFILE", "the profile to write"},
+    {OPTION_GPU, "gpu", "GPU", "the card, where the files do not say"},
+    {OPTION_TIME_UNIT, "time-unit", "ns|us|ms|s", "of times that have no unit"},
+    {OPTION_DECIMAL, "decimal", "point|comma", "where nothing in a file shows what 1,234 means"},
+    {OPTION_WHERE, "where", "COLUMN=VALUE", "only the rows that have this value; may be repeated"},
+    {OPTION_RENAME, "rename", "COLUMN=NAME",
+     "read a column as NAME, or with no NAME not at all; may be repeated"},
+    {OPTION_COLUMNS, "columns", "NAME,...", "the header of a table that has none"},
+    {OPTION_APPEND, "append", NULL, "the files follow one another"},
+    {OPTION_JOIN, "join", NULL,
+     "the files describe the same launches; by default, a file with counters is joined to one "
+     "without"},
+    FORMAT_OPTION("of the summary"),
+    {0},
+};
 
-const Command import_command = {.name = "import",
-                                .summary = "make a profile from a real GPU's profiler output",
-                                .help = help,
-                                .short_options = ":ho:",
-                                .options = options,
-                                .take_option = take_option,
-                                .execute = execute};
+const Command import_command = {
+    .name = "import",
+    .summary = "make a profile from a real GPU's profiler output",
+    .usage = "FILE... -o PROFILE [OPTION]...",
+    .about = "Make a profile from what a real GPU's profiler exported: Nsight Compute CSV, nvprof "
+             "CSV, Nsight Systems CSV or SQLite, a PyTorch trace, or a table such as "
+             "kernel,grid,block,time_us. The format is detected, a file may be gzipped, and - is "
+             "standard input.",
+    .options = options,
+    .examples = "ncu --csv --page raw ./app | warpgauge import - -o app.wgp\n"
+                "warpgauge import trace.json.gz -o train.wgp\n"
+                "warpgauge import first-launches.ncu.csv all-launches.sqlite -o both.wgp\n",
+    .take_option = take_option,
+    .execute = execute,
+};

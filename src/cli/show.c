@@ -2,20 +2,6 @@
 #include "base/suggest.h"
 #include "cli/command.h"
 
-static const char help[] =
-    "Usage: warpgauge show PROFILE [OPTION]...\n"
-    "Print each kernel's results, what limits it, and what to change.\n"
-    "\n"
-    "  --kernel TEXT             only kernels whose name holds TEXT, with their annotated\n"
-    "                            source and all their metrics\n"
-    "  --format text|json|csv    JSON and CSV list every launch\n"
-    "  --table findings|lines    CSV of these, in place of the launches\n"
-    "\n"
-    "Examples:\n"
-    "  warpgauge show app.wgp\n"
-    "  warpgauge show app.wgp --kernel transpose\n"
-    "  warpgauge show app.wgp --format json | jq .total.time_ns\n";
-
 enum { OPTION_KERNEL = OPTION_OWN, OPTION_TABLE };
 
 static ProfileView view;
@@ -75,14 +61,24 @@ static int execute(const Arguments *arguments) {
     return status;
 }
 
-static const struct option options[] = {{"kernel", required_argument, NULL, OPTION_KERNEL},
-                                        {"table", required_argument, NULL, OPTION_TABLE},
-                                        COMMON_OPTIONS};
+static const Option options[] = {
+    {OPTION_KERNEL, "kernel", "TEXT",
+     "only kernels whose name holds TEXT, with their annotated source and all their metrics"},
+    FORMAT_OPTION("JSON and CSV list every launch"),
+    {OPTION_TABLE, "table", "launches|findings|lines",
+     "which of these CSV holds (default launches)"},
+    {0},
+};
 
-const Command show_command = {.name = "show",
-                              .summary = "print a profile's kernels, and what limits each",
-                              .help = help,
-                              .short_options = ":h",
-                              .options = options,
-                              .take_option = take_option,
-                              .execute = execute};
+const Command show_command = {
+    .name = "show",
+    .summary = "print a profile's kernels, and what limits each",
+    .usage = "PROFILE [OPTION]...",
+    .about = "Print each kernel's results, what limits it, and what to change.",
+    .options = options,
+    .examples = "warpgauge show app.wgp\n"
+                "warpgauge show app.wgp --kernel transpose\n"
+                "warpgauge show app.wgp --format json | jq .total.time_ns\n",
+    .take_option = take_option,
+    .execute = execute,
+};
