@@ -1,1 +1,2 @@
-warpgauge_layer(base)
+find_package(Threads REQUIRED)
+warpgauge_layer(base Threads::Threads m)

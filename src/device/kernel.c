@@ -6,13 +6,14 @@
 #include "device/attribution.h"
 #include "device/float_mode.h"
 
-Simulator *simulator_create(const Gpu *gpu, const RunSettings *settings, Error *error) {
+Simulator *simulator_create(const Gpu *gpu, const RunSettings *settings, Crew *crew, Error *error) {
     Simulator *simulator = calloc(1, sizeof *simulator);
     if (!simulator) {
         error_no_memory(error);
         return NULL;
     }
     simulator->gpu = *gpu;
+    simulator->crew = crew;
     simulator->options = (CodeOptions){.portable = settings->portable, .checked = settings->check};
     simulator->skips_blocks = settings->skip_blocks;
     simulator->empties_l2 = settings->cold_cache;

@@ -12,6 +12,7 @@
 struct Simulator {
     Gpu gpu;
     CodeOptions options;
+    Crew *crew;
     Card *card; // NULL in count mode
     bool skips_blocks, empties_l2;
     Backlog backlog;

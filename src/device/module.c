@@ -156,7 +156,7 @@ static bool build(Function *function, Error *error) {
     const Library *library = module->library;
     Device *device = module->context->device;
     if (!device->simulator)
-        device->simulator = simulator_create(&machine.gpu, &machine.settings, error);
+        device->simulator = simulator_create(&machine.gpu, &machine.settings, machine.crew, error);
     if (!device->simulator)
         return false;
     CubinResources cubin;

@@ -2,6 +2,7 @@
 // None of this is thread-safe; the caller serialises. It leaves the floating-point mode as found.
 #pragma once
 
+#include "base/crew.h"
 #include "exec/launch.h"
 #include "gpu/occupancy.h"
 #include "metrics/channel.h"
@@ -11,7 +12,8 @@
 // One card's state between launches, such as the contents of L2.
 typedef struct Simulator Simulator;
 
-Simulator *simulator_create(const Gpu *gpu, const RunSettings *settings, Error *error);
+// The crew may be NULL, and must outlive the simulator.
+Simulator *simulator_create(const Gpu *gpu, const RunSettings *settings, Crew *crew, Error *error);
 void simulator_destroy(Simulator *simulator);
 void simulator_empty_l2(Simulator *simulator);
 

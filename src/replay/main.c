@@ -216,7 +216,7 @@ static void replay_all(Session *session) {
     Error error;
     if (!gpu_parse(&replay->gpu, replay->settings.gpu_description, "the GPU description", &error) ||
         !(replay->checkpoint = checkpoint_open(arguments[ARGUMENT_CHECKPOINT], &error)) ||
-        !(replay->simulator = simulator_create(&replay->gpu, &replay->settings, &error)))
+        !(replay->simulator = simulator_create(&replay->gpu, &replay->settings, NULL, &error)))
         give_up_with(&error);
     edits->path = *arguments[ARGUMENT_EDITS] ? arguments[ARGUMENT_EDITS] : NULL;
     edits->entry = *arguments[ARGUMENT_ENTRY] ? arguments[ARGUMENT_ENTRY] : NULL;

@@ -12,6 +12,7 @@ enum { PAGE_BYTES = 4096, MAX_SPIN_TURNS = 10000, HEAP_LIMIT = 1 << 20 };
 struct Rig {
     Gpu gpu;
     bool check;
+    Crew *crew;
     Simulator *simulator;
     AddressSpace memory;
     uint64_t next_constant, next_priced;
@@ -33,7 +34,8 @@ Rig *rig_open(RigOptions options) {
     RunSettings settings = {.mode = options.timed ? MODE_TIMING : MODE_COUNT,
                             .portable = options.portable,
                             .check = options.check};
-    rig->simulator = simulator_create(&rig->gpu, &settings, &error);
+    rig->crew = crew_create(options.threads);
+    rig->simulator = simulator_create(&rig->gpu, &settings, rig->crew, &error);
     require(rig->simulator, &error);
     rig->check = options.check;
     rig->next_constant = DEVICE_RANGE_BASE;
@@ -50,6 +52,7 @@ void rig_close(Rig *rig) {
     }
     address_space_release(&rig->memory);
     simulator_destroy(rig->simulator);
+    crew_destroy(rig->crew);
     free(rig);
 }
 

@@ -8,6 +8,7 @@ typedef struct {
     const char *gpu;         // NULL for a100
     const char *settings[8]; // "key=value"
     bool timed, portable, check;
+    uint32_t threads; // 0 for one
 } RigOptions;
 
 typedef struct Rig Rig;
