@@ -1,0 +1,334 @@
+#include "suite/keys.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/decimal.h"
+#include "base/suggest.h"
+
+// One entry, as it is read. Each key that is tried is offered as a suggestion.
+typedef struct {
+    Arena *arena;
+    const char *origin;
+    const Entry *entry;
+    Suggestion suggestion;
+} Reader;
+
+#define REJECT(reader, ...)                                                                        \
+    reject_line((reader)->arena, (reader)->origin, (reader)->entry->line, __VA_ARGS__)
+
+static const char *const built_in_values[] = {"commit", "gpu", "project", "results", "version"};
+
+static Reader start_entry(Arena *arena, const char *origin, const Section *section, uint32_t at) {
+    const Entry *entry = &section->entries.items[at];
+    Reader reader = {arena, origin, entry, {.typed = entry->key}};
+    for (const Entry *earlier = section->entries.items; earlier < entry; earlier++)
+        if (!strcmp(earlier->key, entry->key) ||
+            (!strchr(entry->key, '.') && !strcasecmp(earlier->key, entry->key)))
+            REJECT(&reader, "%s was already given on line %u", entry->key, earlier->line);
+    return reader;
+}
+
+static bool key_is(Reader *reader, const char *key) {
+    suggestion_offer(&reader->suggestion, key);
+    return !strcasecmp(reader->entry->key, key);
+}
+
+_Noreturn static void reject_key(const Reader *reader, const Section *section) {
+    Error error;
+    error_set(&error, ERROR_INVALID, "[%s] has no key '%s'", section->kind, reader->entry->key);
+    suggestion_add_to(&reader->suggestion, &error);
+    REJECT(reader, "%s", error.message);
+}
+
+static Strings take_list(const Reader *reader, bool at_commas) {
+    Strings items = {0};
+    if (!list_read(reader->arena, reader->entry->value, at_commas, &items))
+        REJECT(reader, "a quote is not closed");
+    return items;
+}
+
+static Strings take_distinct(const Reader *reader) {
+    Strings items = take_list(reader, true), seen = {0};
+    if (!items.count)
+        REJECT(reader, "%s needs a value", reader->entry->key);
+    for (uint32_t i = 0; i < items.count; i++) {
+        Text text = {0};
+        parameter_normalize(items.items[i], &text);
+        const char *normal = text_kept(reader->arena, &text);
+        if (strings_have(&seen, normal))
+            REJECT(reader, "%s has the value '%s' twice", reader->entry->key, items.items[i]);
+        strings_add(reader->arena, &seen, normal);
+    }
+    return items;
+}
+
+static const char *take_text(const Reader *reader) {
+    Strings words = take_list(reader, false);
+    if (!words.count)
+        REJECT(reader, "%s needs a value", reader->entry->key);
+    return strings_joined(reader->arena, &words, " ");
+}
+
+// A number of 0 or more. What follows it is left in `unit`.
+static bool take_amount(const Reader *reader, double *number, const char **unit) {
+    const char *text = take_text(reader);
+    text += *text == '+';
+    size_t length = strspn(text, "0123456789.");
+    *unit = text + length + strspn(text + length, " ");
+    return decimal_parse(arena_string(reader->arena, text, length), number);
+}
+
+static double take_fraction(const Reader *reader, const char *boundless) {
+    double percent;
+    const char *unit;
+    if (!strcasecmp(take_text(reader), boundless))
+        return INFINITY;
+    if (!take_amount(reader, &percent, &unit) || (*unit && strcmp(unit, "%") != 0))
+        REJECT(reader, "%s takes a percentage such as 2.5%%, or '%s', not '%s'", reader->entry->key,
+               boundless, take_text(reader));
+    return percent / 100;
+}
+
+static double take_seconds(const Reader *reader) {
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"", 1}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}};
+    double number;
+    const char *unit;
+    if (take_amount(reader, &number, &unit) && number > 0)
+        for (size_t i = 0; i < COUNT_OF(units); i++)
+            if (!strcasecmp(unit, units[i].name))
+                return number * units[i].seconds;
+    REJECT(reader, "%s takes a time such as 90s, 10m or 2h, not '%s'", reader->entry->key,
+           take_text(reader));
+}
+
+static RunsOn take_runs_on(const Reader *reader) {
+    static const char *const names[ON_COUNT] = {"simulator", "record", "native"};
+    for (RunsOn on = 0; on < ON_COUNT; on++)
+        if (!strcasecmp(take_text(reader), names[on]))
+            return on;
+    REJECT(reader, "on takes simulator, record or native, not '%s'", take_text(reader));
+}
+
+static Strings take_options(const Reader *reader) {
+    static const char *const ours[] = {"--gpu", "--set", "--output", "-o"};
+    Strings options = take_list(reader, false);
+    for (uint32_t i = 0; i < options.count; i++)
+        for (size_t j = 0; j < COUNT_OF(ours); j++)
+            if (after_prefix(options.items[i], ours[j]))
+                REJECT(reader, "options cannot hold %s; the keys gpus and gpu.KEY choose the card",
+                       ours[j]);
+    return options;
+}
+
+static Axis take_parameter(const Reader *reader, const char *name) {
+    if (!*name || name[name_length(name)])
+        REJECT(reader, "a parameter's name has only letters, digits and '_', unlike '%s'", name);
+    for (size_t i = 0; i < COUNT_OF(built_in_values); i++)
+        if (!strcmp(name, built_in_values[i]))
+            REJECT(reader, "{%s} has a meaning already; give the parameter another name", name);
+    return (Axis){name, take_distinct(reader)};
+}
+
+static Axis take_gpu_key(const Reader *reader, const char *name) {
+    Axis axis = {name, take_distinct(reader)};
+    Error error;
+    if (!axis_check_gpu_key(&axis, &error))
+        REJECT(reader, "%s", error.message);
+    return axis;
+}
+
+// The keys that [suite] may give for all benchmarks.
+static bool take_shared_key(Reader *reader, Benchmark *benchmark) {
+    Arena *arena = reader->arena;
+    const char *key = reader->entry->key, *name;
+    if (key_is(reader, "gpus"))
+        benchmark->gpus = take_distinct(reader);
+    else if (key_is(reader, "on"))
+        benchmark->on = take_runs_on(reader);
+    else if (key_is(reader, "options"))
+        benchmark->options = take_options(reader);
+    else if (key_is(reader, "timeout"))
+        benchmark->timeout_s = take_seconds(reader);
+    else if ((name = after_prefix(key, "threshold.")) || key_is(reader, "threshold"))
+        *LIST_PUSH(arena, benchmark->thresholds) = (Threshold){name, take_fraction(reader, "off")};
+    else if ((name = after_prefix(key, "param.")))
+        axes_put(arena, &benchmark->parameters, take_parameter(reader, name));
+    else if ((name = after_prefix(key, "gpu.")))
+        axes_put(arena, &benchmark->gpu_keys, take_gpu_key(reader, name));
+    else
+        return false;
+    return true;
+}
+
+static Script check_script(const Reader *reader, const Axes *parameters) {
+    Parameters values = {0};
+    for (size_t i = 0; i < COUNT_OF(built_in_values); i++)
+        *LIST_PUSH(reader->arena, values) = (Parameter){built_in_values[i], ""};
+    for (uint32_t i = 0; i < parameters->count; i++)
+        *LIST_PUSH(reader->arena, values) = (Parameter){parameters->items[i].name, ""};
+    Script script = script_read(reader->arena, reader->entry->value, &values);
+    if (script.is_unclosed)
+        REJECT(reader, "a quote is not closed");
+    if (script.unknown)
+        REJECT(reader, "{%s} has no value here; a benchmark gives it one with `param.%s = ...`",
+               script.unknown, script.unknown);
+    return script;
+}
+
+static const char *take_build(const Reader *reader) {
+    Script script = check_script(reader, &(Axes){0});
+    if (strings_have(&script.used, "gpu") || strings_have(&script.used, "results"))
+        REJECT(reader, "one build serves all benchmarks, so it has no {gpu} or {results}");
+    return script.words.count ? reader->entry->value : NULL;
+}
+
+static Strings take_inner_paths(const Reader *reader) {
+    Strings paths = take_list(reader, true);
+    for (uint32_t i = 0; i < paths.count; i++)
+        if (*paths.items[i] == '/' ||
+            strstr(formatted(reader->arena, "/%s/", paths.items[i]), "/../"))
+            REJECT(reader, "%s is not below the suite file's folder", paths.items[i]);
+    return paths;
+}
+
+static bool take_suite_key(Reader *reader, Suite *suite) {
+    const struct {
+        const char *key, **text;
+    } texts[] = {{"name", &suite->name},         {"store", &suite->store},
+                 {"releases", &suite->releases}, {"base", &suite->base},
+                 {"machine", &suite->machine},   {"commit_url", &suite->commit_url},
+                 {"python", &suite->python}};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (key_is(reader, texts[i].key)) {
+            *texts[i].text = take_text(reader);
+            return true;
+        }
+    if (key_is(reader, "build"))
+        suite->build = take_build(reader);
+    else if (key_is(reader, "build_timeout"))
+        suite->build_timeout_s = take_seconds(reader);
+    else if (key_is(reader, "wheel"))
+        suite->wheel = take_list(reader, false);
+    else if (key_is(reader, "benchmark_files"))
+        suite->benchmark_files = take_inner_paths(reader);
+    else if (key_is(reader, "slurm"))
+        suite->slurm = take_list(reader, false);
+    else
+        return false;
+    return true;
+}
+
+static Benchmark inherit(Arena *arena, const Benchmark *shared, const Section *section) {
+    Benchmark heir = {.name = section->title,
+                      .line = section->line,
+                      .on = shared->on,
+                      .gpus = shared->gpus,
+                      .timeout_s = shared->timeout_s};
+    for (uint32_t i = 0; i < shared->parameters.count; i++)
+        axes_put(arena, &heir.parameters, shared->parameters.items[i]);
+    for (uint32_t i = 0; i < shared->gpu_keys.count; i++)
+        axes_put(arena, &heir.gpu_keys, shared->gpu_keys.items[i]);
+    for (uint32_t i = 0; i < shared->thresholds.count; i++)
+        *LIST_PUSH(arena, heir.thresholds) = shared->thresholds.items[i];
+    return heir;
+}
+
+static void check_run(const Reader *run, const Benchmark *benchmark) {
+    Script script = check_script(run, &benchmark->parameters);
+    bool names_results = benchmark->results || strings_have(&script.used, "results");
+    if (!script.words.count)
+        REJECT(run, "run needs a command");
+    if (benchmark->on == ON_NATIVE && !names_results)
+        REJECT(run, "a native benchmark must write its results to {results}, or to the file that "
+                    "`results = FILE` names");
+    if (benchmark->on != ON_NATIVE && names_results)
+        REJECT(run, "only a benchmark with `on = native` has a file of results");
+}
+
+static void take_benchmark(Suite *suite, const Section *section, const Benchmark *shared) {
+    Arena *arena = &suite->arena;
+    if (!*section->title)
+        reject_line(arena, suite->path, section->line, "give it a name: [benchmark NAME]");
+    for (uint32_t i = 0; i < suite->benchmarks.count; i++)
+        if (!strcmp(suite->benchmarks.items[i].name, section->title))
+            reject_line(arena, suite->path, section->line, "line %u has a benchmark of this name",
+                        suite->benchmarks.items[i].line);
+    Benchmark benchmark = inherit(arena, shared, section);
+    Reader run = {0}, card = {0};
+    bool has_options = false;
+    for (uint32_t i = 0; i < section->entries.count; i++) {
+        Reader reader = start_entry(arena, suite->path, section, i);
+        has_options |= key_is(&reader, "options");
+        if (after_prefix(reader.entry->key, "gpu"))
+            card = reader;
+        if (key_is(&reader, "run"))
+            run = reader;
+        else if (key_is(&reader, "results"))
+            benchmark.results = take_text(&reader);
+        else if (key_is(&reader, "version"))
+            benchmark.version = take_text(&reader);
+        else if (!take_shared_key(&reader, &benchmark))
+            reject_key(&reader, section);
+    }
+    if (!run.entry)
+        reject_line(arena, suite->path, section->line, "the benchmark needs `run = COMMAND`");
+    if (card.entry && benchmark.on != ON_SIMULATOR)
+        REJECT(&card, "only a benchmark on the simulator can choose its GPU");
+    if (!has_options && benchmark.on == shared->on)
+        benchmark.options = shared->options;
+    check_run(&run, &benchmark);
+    benchmark.run = run.entry->value;
+    *LIST_PUSH(arena, suite->benchmarks) = benchmark;
+}
+
+Acceptance acceptance_take(Arena *arena, const Section *section, const char *origin) {
+    Acceptance acceptance = {.cases = section->title, .reason = "", .change = -1};
+    for (uint32_t i = 0; i < section->entries.count; i++) {
+        Reader reader = start_entry(arena, origin, section, i);
+        if (key_is(&reader, "change"))
+            acceptance.change = take_fraction(&reader, "any");
+        else if (key_is(&reader, "reason"))
+            acceptance.reason = reader.entry->value;
+        else
+            reject_key(&reader, section);
+    }
+    if (!*acceptance.cases || !*acceptance.reason || acceptance.change < 0)
+        reject_line(arena, origin, section->line,
+                    "expected [accept CASES] with `change = PERCENT` and `reason = TEXT`");
+    return acceptance;
+}
+
+void suite_take_sections(Suite *suite, const Sections *sections) {
+    Arena *arena = &suite->arena;
+    Benchmark shared = {.timeout_s = 3600};
+    strings_add(arena, &shared.gpus, "a100");
+    const Section *end = sections->items + sections->count, *top = NULL;
+    for (const Section *section = sections->items; section < end; section++) {
+        if (strcasecmp(section->kind, "suite") != 0)
+            continue;
+        if (top)
+            reject_line(arena, suite->path, section->line, "[suite] began on line %u", top->line);
+        top = section;
+    }
+    for (uint32_t i = 0; top && i < top->entries.count; i++) {
+        Reader reader = start_entry(arena, suite->path, top, i);
+        if (!take_suite_key(&reader, suite) && !take_shared_key(&reader, &shared))
+            reject_key(&reader, top);
+    }
+    suite->threshold = benchmark_threshold(&shared, NULL);
+    for (const Section *section = sections->items; section < end; section++) {
+        if (!strcasecmp(section->kind, "benchmark"))
+            take_benchmark(suite, section, &shared);
+        else if (!strcasecmp(section->kind, "accept"))
+            *LIST_PUSH(arena, suite->acceptances) = acceptance_take(arena, section, suite->path);
+        else if (section != top)
+            reject_line(arena, suite->path, section->line,
+                        "expected [suite], [benchmark NAME] or [accept CASES], not [%s]",
+                        section->kind);
+    }
+}

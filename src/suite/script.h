@@ -1,0 +1,31 @@
+// A command line of the suite file. It reads as a shell would read it, and {NAME} in it stands for
+// a value. A value never becomes shell code: it is put into a word, or passed in a variable.
+#pragma once
+
+#include "profile/cases.h"
+#include "suite/strings.h"
+
+typedef LIST(Parameter) Parameters;
+
+typedef struct {
+    Strings words;       // with the values in place
+    const char *code;    // for a shell, with references to the variables in place
+    bool needs_shell;    // it has pipes, variables, patterns, several lines or the like
+    Strings used;        // the names that it mentions
+    const char *unknown; // the first {NAME} outside quotes that has no value
+    bool is_unclosed;    // a quote
+} Script;
+
+Script script_read(Arena *arena, const char *text, const Parameters *values);
+
+// The program itself where that will do, and otherwise a shell that stops at the first failure.
+const char *const *script_argv(Arena *arena, const Script *script);
+
+// Adds WARPGAUGE_VALUE_NAME=VALUE for each, which `code` needs in its environment.
+void script_add_variables(Arena *arena, const Parameters *values, Strings *variables);
+
+// A list, split at commas and blanks outside quotes, up to any comment. False for an open quote.
+bool list_read(Arena *arena, const char *text, bool at_commas, Strings *items);
+
+// The length of the name of a parameter that `text` starts with.
+size_t name_length(const char *text);
