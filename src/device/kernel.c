@@ -17,6 +17,7 @@ Simulator *simulator_create(const Gpu *gpu, const RunSettings *settings, Crew *c
     simulator->options = (CodeOptions){.portable = settings->portable, .checked = settings->check};
     simulator->skips_blocks = settings->skip_blocks;
     simulator->empties_l2 = settings->cold_cache;
+    simulator->spread = crew ? spread_create(crew) : NULL;
     if (settings->mode == MODE_COUNT)
         return simulator;
     fenv_t mode = float_mode_enter();
@@ -24,7 +25,7 @@ Simulator *simulator_create(const Gpu *gpu, const RunSettings *settings, Crew *c
     float_mode_leave(&mode);
     if (simulator->card)
         return simulator;
-    free(simulator);
+    simulator_destroy(simulator);
     return NULL;
 }
 
@@ -40,6 +41,7 @@ void simulator_destroy(Simulator *simulator) {
     if (!simulator)
         return;
     backlog_release(&simulator->backlog);
+    spread_destroy(simulator->spread);
     free(simulator->history);
     if (simulator->card)
         card_destroy(simulator->card);

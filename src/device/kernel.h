@@ -5,7 +5,7 @@
 #include "device/reuse.h"
 #include "device/simulation.h"
 #include "device/survey_plan.h"
-#include "exec/exec.h"
+#include "exec/spread.h"
 #include "online/sampler.h"
 #include "timing/timing.h"
 
@@ -13,7 +13,8 @@ struct Simulator {
     Gpu gpu;
     CodeOptions options;
     Crew *crew;
-    Card *card; // NULL in count mode
+    Spread *spread; // NULL on one thread
+    Card *card;     // NULL in count mode
     bool skips_blocks, empties_l2;
     Backlog backlog;
     ReuseHistory *history; // NULL until a launch
@@ -33,6 +34,7 @@ struct Kernel {
     uint64_t number;
     bool blocks_interact;    // one may wait for another, so none can be left unexecuted
     bool has_strayed;        // and the user has been told
+    unsigned setbacks;       // in running its blocks on several threads
     SurveyPlan *survey_plan; // NULL until it is launched
     Warmer *warmer;          // NULL until it is needed
     Sampler sampler;

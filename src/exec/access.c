@@ -186,6 +186,13 @@ static bool is_widened(const Runner *run, const Op *op, const Access *access, ui
            !view_holds(view, address, access->bytes);
 }
 
+static void divert_to_journal(Runner *run, const Op *op, const Request *request, const View *view,
+                              Access *access) {
+    uint8_t *data = run->code->simd->journal_request(run->journal, op->site, request, view);
+    FOR_EACH_BIT (lane, access->kind == ACCESS_STORE ? request->lanes : 0)
+        access->host[lane] = data + lane * access->bytes;
+}
+
 // Resolves those of `*left` that fall in the same memory as the first, and removes them.
 static bool resolve_some(Runner *run, const Op *op, Access *access, LaneMask *left) {
     unsigned first = lowest_bit(*left);
@@ -214,6 +221,8 @@ static bool resolve_some(Runner *run, const Op *op, Access *access, LaneMask *le
     size_t stride = space == SPACE_LOCAL ? view.bytes : 0;
     FOR_EACH_BIT (lane, request.lanes)
         access->host[lane] = view.host + request.offsets[lane] + lane * stride;
+    if (UNLIKELY(run->journal) && region && access->kind != ACCESS_ATOMIC)
+        divert_to_journal(run, op, &request, &view, access);
     access->in_shared |= space == SPACE_SHARED ? request.lanes : 0;
     access->in_local |= space == SPACE_LOCAL ? request.lanes : 0;
     access->host_visible |= region && region->host_visible;

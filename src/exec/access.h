@@ -29,7 +29,8 @@ void access_start(const Runner *run, const Operand *address, AccessKind kind, Pt
                   uint32_t bytes, Access *access);
 
 // Finds each lane's bytes; false after a fault. An instruction may make several accesses: each
-// counts as a request, and the trace gives their sum.
+// counts as a request, and the trace gives their sum. In a draft, a store to device memory is given
+// the journal's bytes instead, and must fill them all; an atomic is left to note itself there.
 bool access_resolve(Runner *run, const Op *op, Access *access);
 
 // Counts and traces memory that has no device address, such as the texels of an array.

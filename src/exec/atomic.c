@@ -14,10 +14,19 @@ static bool compare_and_swap(uint8_t *host, uint32_t bytes, uint64_t expected, u
 }
 
 // Returns the old value. The host's own threads may be updating memory that they can see.
-ALWAYS_INLINE uint64_t update(Runner *run, const PtxForm *form, const Access *access, unsigned lane,
+ALWAYS_INLINE uint64_t update(Runner *run, const Op *op, const Access *access, unsigned lane,
                               uint32_t element, uint32_t bytes, const uint64_t operands[2]) {
     uint8_t *host = access->host[lane] + element * bytes;
     PtxSpace space = access->in_shared & lane_bit(lane) ? SPACE_SHARED : SPACE_GLOBAL;
+    if (run->journal && space == SPACE_GLOBAL) {
+        const Update update = {op->step->form, {operands[0], operands[1]}};
+        uint32_t data = journal_open(run->journal, sizeof update);
+        memcpy(run->journal->data + data, &update, sizeof update);
+        journal_reach(run->journal, op->site, EFFECT_UPDATE, host, bytes);
+        journal_list(run->journal, EFFECT_UPDATE, host, bytes, data);
+        return 0;
+    }
+    const PtxForm *form = op->step->form;
     for (;;) {
         uint64_t old = 0;
         memcpy(&old, host, bytes);
@@ -34,8 +43,9 @@ ALWAYS_INLINE uint64_t update(Runner *run, const PtxForm *form, const Access *ac
     }
 }
 
-static void update_element(Runner *run, const Step *step, const Access *access, uint32_t element,
+static void update_element(Runner *run, const Op *op, const Access *access, uint32_t element,
                            uint64_t old[WARP_SIZE]) {
+    const Step *step = op->step;
     const PtxForm *form = step->form;
     uint64_t values[WARP_SIZE], swaps[WARP_SIZE];
     read_lanes(run, &step->sources[1 + element], values);
@@ -43,9 +53,9 @@ static void update_element(Runner *run, const Step *step, const Access *access, 
     FOR_EACH_BIT (lane, access->lanes) {
         const uint64_t operands[] = {values[lane], swaps[lane]};
         switch (ptx_bits(form->types[0])) {
-        case 16: old[lane] = update(run, form, access, lane, element, 2, operands); break;
-        case 32: old[lane] = update(run, form, access, lane, element, 4, operands); break;
-        default: old[lane] = update(run, form, access, lane, element, 8, operands); break;
+        case 16: old[lane] = update(run, op, access, lane, element, 2, operands); break;
+        case 32: old[lane] = update(run, op, access, lane, element, 4, operands); break;
+        default: old[lane] = update(run, op, access, lane, element, 8, operands); break;
         }
     }
 }
@@ -82,12 +92,18 @@ const Op *run_any_atomic(Runner *run, const Op *op) {
         return fault(run, step, lowest_bit(access.in_local), FAULT_ILLEGAL_ADDRESS,
                      "an atomic needs global or shared memory, but this address is the thread's "
                      "own local memory");
+    bool is_global = access.lanes != access.in_shared;
+    if (run->journal && is_global &&
+        (step->detail || access.host_visible || form->types[0] == TYPE_B128))
+        return NULL; // it cannot wait in the journal
+    // A draft cannot tell whether it changes anything.
+    run->wrote |= is_global && !step->detail;
     uint64_t old[8][WARP_SIZE];
     if (form->types[0] == TYPE_B128)
         update_pairs(run, step, &access, old);
     else
         for (uint32_t i = 0; i < form->vector; i++)
-            update_element(run, step, &access, i, old[i]);
+            update_element(run, op, &access, i, old[i]);
     if (!step->detail)
         return op + 1;
 
@@ -99,8 +115,7 @@ const Op *run_any_atomic(Runner *run, const Op *op) {
     end_poll(run);
     run->polled_host |= access.host_visible;
     // It may have taken work from a queue, so other blocks get their turn. A lock is let go first.
-    if (access.lanes != access.in_shared && form->operation != MOD_CAS &&
-        form->operation != MOD_EXCH)
+    if (is_global && form->operation != MOD_CAS && form->operation != MOD_EXCH)
         run->budget = 0;
     return op + 1;
 }

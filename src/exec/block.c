@@ -25,20 +25,31 @@ static size_t local_bytes(const Runner *run) {
     return (size_t)run->grid->stack_bytes * WARP_SIZE;
 }
 
+static size_t warp_bytes(const Runner *run) {
+    return run->code->frame_bytes + round_up(local_bytes(run), PADDING_BYTES);
+}
+
+static size_t state_bytes(const Runner *run) {
+    return sizeof(Block) + run->grid->warps_per_block * sizeof(Warp);
+}
+
+size_t block_storage_bytes(const Runner *run) {
+    return padded(run->grid->shared_bytes) + run->grid->warps_per_block * warp_bytes(run) +
+           2 * PADDING_BYTES;
+}
+
 Block *block_create(const Runner *run) {
     const Grid *grid = run->grid;
-    size_t warp_bytes = run->code->frame_bytes + round_up(local_bytes(run), PADDING_BYTES);
-    Block *block = calloc(1, sizeof *block + grid->warps_per_block * sizeof(Warp));
+    Block *block = calloc(1, state_bytes(run));
     if (!block)
         return NULL;
-    block->storage = calloc(1, padded(grid->shared_bytes) + grid->warps_per_block * warp_bytes +
-                                   2 * PADDING_BYTES);
+    block->storage = calloc(1, block_storage_bytes(run));
     bool is_whole = block->storage && (!grid->launch.check || check_create(run, block));
     for (uint32_t i = 0; is_whole && i < grid->warps_per_block; i++) {
         Warp *warp = &block->warps[i];
         block->shared = block->storage + -(uintptr_t)block->storage % PADDING_BYTES;
         warp->index = i;
-        warp->frame = block->shared + padded(grid->shared_bytes) + i * warp_bytes;
+        warp->frame = block->shared + padded(grid->shared_bytes) + i * warp_bytes(run);
         warp->local = warp->frame + run->code->frame_bytes;
         if (run->code->has_stack)
             is_whole = (warp->stacks = calloc(1, sizeof *warp->stacks)) != NULL;
@@ -58,6 +69,47 @@ void block_destroy(const Runner *run, Block *block) {
     free(block->shadow);
     free(block->storage);
     free(block);
+}
+
+void block_save(const Runner *run, const Block *block, Text *saved) {
+    text_append(saved, block, state_bytes(run));
+    text_append(saved, block->storage, block_storage_bytes(run));
+    for (uint32_t i = 0; run->code->has_stack && i < run->grid->warps_per_block; i++) {
+        const CallStacks *stacks = block->warps[i].stacks;
+        text_append(saved, stacks->top, sizeof stacks->top);
+        FOR_EACH_LANE (lane) {
+            const Text *returns = &stacks->returns[lane];
+            text_append(saved, &returns->length, sizeof returns->length);
+            text_append(saved, text_string(returns), returns->length);
+        }
+    }
+}
+
+static const char *restore(void *to, const char *saved, size_t bytes) {
+    if (bytes)
+        memcpy(to, saved, bytes);
+    return saved + bytes;
+}
+
+void block_restore(const Runner *run, Block *block, const char *saved) {
+    saved = restore(block, saved, state_bytes(run));
+    saved = restore(block->storage, saved, block_storage_bytes(run));
+    for (uint32_t i = 0; run->code->has_stack && i < run->grid->warps_per_block; i++) {
+        CallStacks *stacks = block->warps[i].stacks;
+        saved = restore(stacks->top, saved, sizeof stacks->top);
+        FOR_EACH_LANE (lane) {
+            Text *returns = &stacks->returns[lane]; // it never shrinks, so it has the room
+            saved = restore(&returns->length, saved, sizeof returns->length);
+            saved = restore(returns->bytes, saved, returns->length);
+        }
+    }
+}
+
+uint64_t block_clock(const Runner *run, const Block *block) {
+    uint64_t clock = 0;
+    for (uint32_t i = 0; i < run->grid->warps_per_block; i++)
+        clock = MAX(clock, block->warps[i].clock);
+    return clock;
 }
 
 // Large frames are mostly left untouched, so their pages go back to the system instead.

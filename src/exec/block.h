@@ -9,6 +9,14 @@ void block_destroy(const Runner *run, Block *block);
 
 void block_start(const Runner *run, Block *block, Dim3 position, uint64_t clock);
 
+// The latest of its warps' clocks.
+uint64_t block_clock(const Runner *run, const Block *block);
+
+// Appends all of a block's state but that of --check, and puts it back into the same storage.
+size_t block_storage_bytes(const Runner *run);
+void block_save(const Runner *run, const Block *block, Text *saved);
+void block_restore(const Runner *run, Block *block, const char *saved);
+
 // The first three are in order, the liveliest first.
 typedef enum {
     SLICE_MOVED,

@@ -85,6 +85,8 @@ static bool call_for_lane(const Caller *caller) {
 }
 
 bool call_builtin(Runner *run, const Step *step, const PtxCall *call, LaneMask lanes) {
+    if (run->journal)
+        return false; // it cannot be taken back
     run->wrote = true;
     FOR_EACH_BIT (lane, lanes)
         if (!call_for_lane(&(Caller){run, step, call, lane}))

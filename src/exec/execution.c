@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "exec/draft.h"
 #include "exec/hotspot.h"
 #include "exec/specials.h"
 
@@ -45,22 +46,30 @@ static void describe_grid(Execution *execution, const PtxProgram *program) {
     }
 }
 
-static bool prepare(Execution *execution, Error *error) {
-    Escape escape = {.error = error};
-    if (setjmp(escape.target))
-        return false;
-    Arena *arena = &execution->arena;
-    Runner *run = &execution->run;
+void runner_prepare(Runner *run, Arena *arena) {
     const Code *code = run->code;
-    arena->escape = &escape;
-    describe_grid(execution, code->program);
     run->pool = (uint8_t *)allocate_aligned(arena, code->pool_bytes) + code->pool_bytes;
     run->sites = ARENA_NEW(arena, Site, code->sites.count);
     run->tallies = (Tallies){ARENA_NEW(arena, BlockTally, code->program->blocks.count),
                              ARENA_NEW(arena, SiteTally, code->sites.count)};
     run->old_frame = allocate_aligned(arena, code->frame_bytes);
-    fill_pool(run, execution->grid.launch.parameters);
+    fill_pool(run, run->grid->launch.parameters);
+}
 
+void runner_release(Runner *run) {
+    free(run->trial_tallies.blocks);
+    free(run->trial_tallies.sites);
+    text_release(&run->late_events);
+}
+
+static bool prepare(Execution *execution, Error *error) {
+    Escape escape = {.error = error};
+    if (setjmp(escape.target))
+        return false;
+    Arena *arena = &execution->arena;
+    arena->escape = &escape;
+    describe_grid(execution, execution->run.code->program);
+    runner_prepare(&execution->run, arena);
     execution->free_places = ARENA_NEW(arena, Place, execution->places);
     for (uint32_t i = 0; i < execution->places; i++)
         execution->free_places[i].number = i;
@@ -85,7 +94,7 @@ Execution *execution_start(const Code *code, const Launch *launch, const Gpu *gp
     };
     execution->places = execution->free_count =
         (uint32_t)MIN(execution->blocks, (uint64_t)gpu->sms * occupancy.blocks_per_sm);
-    start_round(execution);
+    schedule_start_round(execution);
     if (prepare(execution, error))
         return execution;
     execution_destroy(execution);
@@ -104,9 +113,10 @@ void execution_destroy(Execution *execution) {
         return;
     destroy_blocks(&execution->run, execution->resident);
     destroy_blocks(&execution->run, execution->spare);
-    free(execution->run.trial_tallies.blocks);
-    free(execution->run.trial_tallies.sites);
-    text_release(&execution->run.late_events);
+    for (uint32_t i = 0; i < execution->drafter_count; i++)
+        drafter_release(&execution->drafters[i]);
+    free(execution->drafters);
+    runner_release(&execution->run);
     trace_log_release(&execution->own_log);
     arena_release(&execution->arena);
     free(execution);

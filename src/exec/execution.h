@@ -1,4 +1,4 @@
-// The state of a launch, which execution.c sets up and reads, and schedule.c advances.
+// The state of a launch, which execution.c sets up and reads, and schedule.c or spread.c advances.
 #pragma once
 
 #include "exec/block.h"
@@ -27,6 +27,29 @@ struct Execution {
     uint64_t last_progress; // the instruction count when a round last did more than spin
     uint64_t waiting_since; // the same, however often the wait has been reported since
     bool is_stuck, polls_host, has_suspected;
+
+    // For spread.c.
+    struct Drafter *drafters;
+    uint32_t drafter_count, tasks_each;
+    uint64_t slice_work, alone_since, next_look; // in warp instructions
+    uint8_t *watches;                            // these three by site
+    SiteReach *reaches;
+    Reach *written;
 };
 
-void start_round(Execution *execution);
+// Gives a runner that has its code and grid the rest. It needs an arena with an escape.
+void runner_prepare(Runner *run, Arena *arena);
+void runner_release(Runner *run);
+
+bool start_logged_block(Runner *run, Block *block, uint64_t index, Place place);
+SliceResult run_logged_slice(Runner *run, Block *block);
+
+// The schedule's steps.
+void schedule_start_round(Execution *execution);
+Place schedule_take_place(Execution *execution); // for the next block to start
+void schedule_free_place(Execution *execution, Place place);
+void schedule_note_slice(Execution *execution, SliceResult result);
+void schedule_pass_block(Execution *execution,
+                         SliceResult result); // notes its slice, and moves the cursor
+bool schedule_is_round_over(const Execution *execution);
+ExecutionStatus schedule_end_round(Execution *execution);

@@ -35,7 +35,7 @@ typedef struct Runner Runner;
 typedef struct Op Op;
 
 // Does the work for the runner's active lanes, of which there is at least one.
-// Returns the next op, which is op + 1, or NULL after a fault.
+// Returns the next op, which is op + 1, or NULL after a fault or to give up a draft.
 typedef const Op *Handler(Runner *run, const Op *op);
 
 enum { UNTRACED = UINT16_MAX };

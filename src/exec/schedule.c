@@ -12,7 +12,7 @@ enum {
     SUSPICIOUS_WAIT = 1 << 25,
 };
 
-void start_round(Execution *execution) {
+void schedule_start_round(Execution *execution) {
     execution->cursor = &execution->resident;
     execution->admissions = execution->free_count;
     execution->liveliest = SLICE_IDLED;
@@ -37,7 +37,7 @@ static uint64_t accesses_in(const Counts *counts) {
     return accesses;
 }
 
-static SliceResult run_logged_slice(Runner *run, Block *block) {
+SliceResult run_logged_slice(Runner *run, Block *block) {
     if (!run->keeps_log)
         return block_run_slice(run, block);
     Counts before = run->counts;
@@ -50,6 +50,29 @@ static SliceResult run_logged_slice(Runner *run, Block *block) {
     return is_silent || log_about_block(run, block, LOG_SLICE_ENDS, &work) ? result : SLICE_FAULTED;
 }
 
+bool start_logged_block(Runner *run, Block *block, uint64_t index, Place place) {
+    block->place = place.number;
+    block_start(run, block, dim3_position(run->grid->launch.grid, index), place.clock);
+    return log_about_block(run, block, LOG_BLOCK_STARTS, NULL);
+}
+
+Place schedule_take_place(Execution *execution) {
+    Place place = execution->free_places[execution->first_free++];
+    if (execution->first_free == execution->places)
+        execution->first_free = 0;
+    execution->free_count--;
+    execution->admissions--;
+    execution->started++;
+    return place;
+}
+
+void schedule_free_place(Execution *execution, Place place) {
+    uint32_t last = execution->first_free + execution->free_count++;
+    execution->free_places[last < execution->places ? last : last - execution->places] = place;
+    execution->latest_clock = MAX(execution->latest_clock, place.clock);
+    execution->done++;
+}
+
 static bool admit_block(Execution *execution) {
     Runner *run = &execution->run;
     Block *block = execution->spare ? execution->spare : block_create(run);
@@ -58,31 +81,34 @@ static bool admit_block(Execution *execution) {
     execution->spare = block->next;
     block->next = NULL;
     *execution->cursor = block;
-
-    Place place = execution->free_places[execution->first_free];
-    execution->first_free = (execution->first_free + 1) % execution->places;
-    execution->free_count--;
-    execution->admissions--;
-    block->place = place.number;
-    block_start(run, block, dim3_position(execution->grid.launch.grid, execution->started++),
-                place.clock);
-    return log_about_block(run, block, LOG_BLOCK_STARTS, NULL);
+    uint64_t index = execution->started;
+    return start_logged_block(run, block, index, schedule_take_place(execution));
 }
 
-static void retire_block(Execution *execution, Block *block) {
-    uint64_t clock = 0;
-    for (uint32_t i = 0; i < execution->grid.warps_per_block; i++)
-        clock = MAX(clock, block->warps[i].clock);
-    execution->latest_clock = MAX(execution->latest_clock, clock);
-    uint32_t last = (execution->first_free + execution->free_count++) % execution->places;
-    execution->free_places[last] = (Place){block->place, clock};
+void schedule_note_slice(Execution *execution, SliceResult result) {
+    execution->changes += result != SLICE_IDLED;
+    execution->liveliest = MIN(execution->liveliest, result == SLICE_ENDED ? SLICE_MOVED : result);
+}
+
+void schedule_pass_block(Execution *execution, SliceResult result) {
+    Block *block = *execution->cursor;
+    schedule_note_slice(execution, result);
+    if (result != SLICE_ENDED) {
+        execution->cursor = &block->next;
+        return;
+    }
+    schedule_free_place(execution, (Place){block->place, block_clock(&execution->run, block)});
     *execution->cursor = block->next;
     block->next = execution->spare;
     execution->spare = block;
-    execution->done++;
 }
 
-static ExecutionStatus end_round(Execution *execution) {
+bool schedule_is_round_over(const Execution *execution) {
+    return !*execution->cursor &&
+           (!execution->admissions || execution->started == execution->blocks);
+}
+
+ExecutionStatus schedule_end_round(Execution *execution) {
     Runner *run = &execution->run;
     uint64_t instructions = run->counts.of[COUNTER_WARP_INSTRUCTIONS] + run->waited_for_host;
     execution->is_stuck = execution->liveliest == SLICE_IDLED;
@@ -97,7 +123,7 @@ static ExecutionStatus end_round(Execution *execution) {
         execution->waiting_since = instructions;
         run->polled_host = false;
     }
-    start_round(execution);
+    schedule_start_round(execution);
     return waits ? EXECUTION_WAITING : EXECUTION_RUNNING;
 }
 
@@ -116,27 +142,19 @@ ExecutionStatus execution_slice(Execution *execution) {
         return EXECUTION_FAULTED;
     if (execution->done == execution->blocks)
         return EXECUTION_DONE;
-    if (!*execution->cursor) {
-        if (!execution->admissions || execution->started == execution->blocks)
-            return end_round(execution);
-        if (!admit_block(execution))
-            return EXECUTION_FAULTED;
-    }
+    if (schedule_is_round_over(execution))
+        return schedule_end_round(execution);
+    if (!*execution->cursor && !admit_block(execution))
+        return EXECUTION_FAULTED;
     if (run->counts.of[COUNTER_WARP_INSTRUCTIONS] > execution->grid.launch.max_instructions) {
         report_runaway(execution);
         return EXECUTION_FAULTED;
     }
     forget_stale_views(run);
-    Block *block = *execution->cursor;
-    SliceResult result = run_logged_slice(run, block);
+    SliceResult result = run_logged_slice(run, *execution->cursor);
     if (result == SLICE_FAULTED)
         return EXECUTION_FAULTED;
-    if (result == SLICE_ENDED)
-        retire_block(execution, block);
-    else
-        execution->cursor = &block->next;
-    execution->changes += result != SLICE_IDLED;
-    execution->liveliest = MIN(execution->liveliest, result == SLICE_ENDED ? SLICE_MOVED : result);
+    schedule_pass_block(execution, result);
     return execution->done == execution->blocks ? EXECUTION_DONE : EXECUTION_RUNNING;
 }
 

@@ -24,20 +24,23 @@ bool tallies_begin_trial(Runner *run) {
 
 void tallies_end_trial(Runner *run, bool keep) {
     swap_tallies(run);
-    const Tallies *kept = &run->tallies, *trial = &run->trial_tallies;
-    for (uint32_t b = 0; b < run->code->program->blocks.count; b++) {
-        if (!trial->blocks[b].visits)
+    tallies_move(run->code, &run->trial_tallies, keep ? &run->tallies : NULL);
+}
+
+void tallies_move(const Code *code, const Tallies *from, const Tallies *to) {
+    for (uint32_t b = 0; b < code->program->blocks.count; b++) {
+        if (!from->blocks[b].visits)
             continue;
-        const CodeBlock *block = &run->code->blocks[b];
-        if (keep) {
-            kept->blocks[b].visits += trial->blocks[b].visits;
-            kept->blocks[b].threads += trial->blocks[b].threads;
+        const CodeBlock *block = &code->blocks[b];
+        if (to) {
+            to->blocks[b].visits += from->blocks[b].visits;
+            to->blocks[b].threads += from->blocks[b].threads;
         }
-        trial->blocks[b] = (BlockTally){0};
+        from->blocks[b] = (BlockTally){0};
         for (uint32_t site = block->first_site; site < block->sites_end; site++) {
-            for (unsigned i = 0; keep && i < SITE_TALLIES; i++)
-                kept->sites[site].of[i] += trial->sites[site].of[i];
-            trial->sites[site] = (SiteTally){0};
+            for (unsigned i = 0; to && i < SITE_TALLIES; i++)
+                to->sites[site].of[i] += from->sites[site].of[i];
+            from->sites[site] = (SiteTally){0};
         }
     }
 }

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "exec/code.h"
+#include "exec/journal.h"
 
 typedef enum {
     GROUP_READY,
@@ -114,6 +115,7 @@ struct Runner {
     TraceSite *trace_sites;   // of the block that is running
     uint8_t *trace_end;
     Site *sites;
+    Journal *journal; // NULL unless the slice is a draft
     Tallies tallies;
     Warp *warp;
     Block *block;

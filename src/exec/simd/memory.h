@@ -2,7 +2,7 @@
 // Anything else, every fault included, goes to the general handlers.
 #pragma once
 
-#include "exec/simd/pattern.h"
+#include "exec/simd/drafting.h"
 
 // How a lane's value gets from memory to its register.
 typedef enum { MOVE_32, MOVE_64, MOVE_U8, MOVE_S8, MOVE_U16, MOVE_S16, MOVE_U32, MOVE_S32 } Move;
@@ -85,6 +85,8 @@ ALWAYS_INLINE bool broadcast_word(Runner *run, const Op *op, PtxSpace space, boo
     if (offset + 4 > view->bytes || address % 4)
         return false;
     uint32_t value = *(const uint32_t *)(view->host + offset);
+    if (is_drafted(run, space))
+        journal_run(run->journal, op->site, EFFECT_LOAD, view->host + offset, 4);
     uint32_t *results = open_result(run, op, op->d);
     FOR_EACH_INDEPENDENT_LANE (lane)
         results[lane] = value;
@@ -106,6 +108,8 @@ ALWAYS_INLINE const Op *load_words(Runner *run, const Op *op, PtxSpace space, bo
     if (UNLIKELY(!locate(run, op, ACCESS_LOAD, space, is_long, 4, &pattern)))
         return run_any_load(run, op);
     const uint8_t *host = pattern.view->host;
+    if (is_drafted(run, space))
+        journal_pattern(run, op, &pattern);
     uint32_t *results = open_result(run, op, op->d);
     if (pattern.is_run)
         FOR_EACH_INDEPENDENT_LANE (lane)
@@ -125,7 +129,9 @@ ALWAYS_INLINE const Op *store_words(Runner *run, const Op *op, PtxSpace space, b
         return run_any_store(run, op);
     uint8_t *host = pattern.view->host;
     const uint32_t *values = words_at(run, op->b);
-    if (pattern.is_run)
+    if (is_drafted(run, space))
+        memcpy(journal_pattern(run, op, &pattern), values, WARP_SIZE * sizeof *values);
+    else if (pattern.is_run)
         FOR_EACH_INDEPENDENT_LANE (lane)
             ((uint32_t *)(host + pattern.first))[lane] = values[lane];
     else
@@ -155,18 +161,29 @@ static const Op *store_shared_words(Runner *run, const Op *op) {
     return store_words(run, op, SPACE_SHARED, false);
 }
 
-// For any space and width: checks, prices, and leaves the offsets ready for use.
-static bool prepare_access(Runner *run, const Op *op, AccessKind kind, Pattern *pattern) {
+// For any space and width: checks, prices, and gives the memory that the offsets are ready for.
+// NULL where the general handlers must do it.
+static uint8_t *prepare_access(Runner *run, const Op *op, AccessKind kind, Pattern *pattern) {
     const Step *step = op->step;
     uint32_t bytes = moved_bytes[op->variant] * step->form->vector;
     bool is_located = step->sources[0].storage == CLASS_64
                           ? locate(run, op, kind, step->space, true, bytes, pattern)
                           : locate(run, op, kind, step->space, false, bytes, pattern);
     if (!is_located || (kind == ACCESS_ATOMIC && pattern->space == SPACE_LOCAL))
-        return false;
+        return NULL;
     price(run, op, pattern);
+    uint8_t *host = pattern->view->host;
+    uint8_t *diverted = is_drafted(run, pattern->space) ? journal_pattern(run, op, pattern) : NULL;
+    if (diverted && kind != ACCESS_LOAD) {
+        host = diverted;
+        pattern->first = 0;
+        FOR_EACH_INDEPENDENT_LANE (lane)
+            pattern->request.offsets[lane] = lane * bytes;
+        if (kind == ACCESS_ATOMIC)
+            memset(host, 0, WARP_SIZE * sizeof(uint32_t));
+    }
     spell_out(run, pattern);
-    return true;
+    return host;
 }
 
 // A run of four-word vectors is a transposition, and has no idle lanes.
@@ -190,18 +207,17 @@ ALWAYS_INLINE void transpose_quads(const Runner *run, const Operand *operands, u
 
 static const Op *load_elements(Runner *run, const Op *op) {
     Pattern pattern;
-    if (UNLIKELY(!prepare_access(run, op, ACCESS_LOAD, &pattern)))
+    uint8_t *host = prepare_access(run, op, ACCESS_LOAD, &pattern);
+    if (UNLIKELY(!host))
         return run_any_load(run, op);
     if (is_run_of_quads(op, &pattern)) {
-        transpose_quads(run, op->step->destinations,
-                        (uint32_t *)(pattern.view->host + pattern.first), false);
+        transpose_quads(run, op->step->destinations, (uint32_t *)(host + pattern.first), false);
         return op + 1;
     }
     for (uint32_t i = 0; i < op->step->form->vector; i++) {
         const Operand *destination = &op->step->destinations[i];
         void *results = open_result(run, op, destination->slot);
-        gather(op->variant, pattern.view->host + i * moved_bytes[op->variant],
-               pattern.request.offsets, results);
+        gather(op->variant, host + i * moved_bytes[op->variant], pattern.request.offsets, results);
         close_result(run, destination->slot, results, destination->storage == CLASS_64 ? 8 : 4);
     }
     return op + 1;
@@ -209,27 +225,27 @@ static const Op *load_elements(Runner *run, const Op *op) {
 
 static const Op *store_elements(Runner *run, const Op *op) {
     Pattern pattern;
-    if (UNLIKELY(!prepare_access(run, op, ACCESS_STORE, &pattern)))
+    uint8_t *host = prepare_access(run, op, ACCESS_STORE, &pattern);
+    if (UNLIKELY(!host))
         return run_any_store(run, op);
     run->wrote = true;
     if (is_run_of_quads(op, &pattern)) {
-        transpose_quads(run, op->step->sources + 1,
-                        (uint32_t *)(pattern.view->host + pattern.first), true);
+        transpose_quads(run, op->step->sources + 1, (uint32_t *)(host + pattern.first), true);
         return op + 1;
     }
     for (uint32_t i = 0; i < op->step->form->vector; i++)
-        scatter(op->variant, pattern.view->host + i * moved_bytes[op->variant],
-                pattern.request.offsets, run->active, slot_at(run, op->step->sources[1 + i].slot));
+        scatter(op->variant, host + i * moved_bytes[op->variant], pattern.request.offsets,
+                run->active, slot_at(run, op->step->sources[1 + i].slot));
     return op + 1;
 }
 
 // An integer atomic add whose result nothing uses, as in a histogram.
 static const Op *add_to_words(Runner *run, const Op *op) {
     Pattern pattern;
-    if (UNLIKELY(!prepare_access(run, op, ACCESS_ATOMIC, &pattern)))
+    uint8_t *host = prepare_access(run, op, ACCESS_ATOMIC, &pattern);
+    if (UNLIKELY(!host))
         return run_any_atomic(run, op);
     const uint32_t *values = words_at(run, op->b);
-    uint8_t *host = pattern.view->host;
     FOR_EACH_BIT (lane, run->active)
         *(uint32_t *)(host + pattern.request.offsets[lane]) += values[lane];
     run->wrote = true;

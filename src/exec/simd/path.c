@@ -48,4 +48,5 @@ const SimdPath SIMD_PATH = {
     .price_shared = price_shared,
     .price_local = price_local,
     .price_constant = price_constant,
+    .journal_request = journal_request,
 };

@@ -26,6 +26,10 @@ typedef struct SimdPath {
     void (*price_shared)(Runner *run, const Op *op, const Request *request);
     void (*price_local)(Runner *run, const Op *op, const Request *request);
     void (*price_constant)(Runner *run, const Op *op, const Request *request);
+
+    // Gives the place for what it writes, by lane. An atomic is taken to add words.
+    uint8_t *(*journal_request)(Journal *journal, uint32_t site, const Request *request,
+                                const View *view);
 } SimdPath;
 
 extern const SimdPath simd_portable, simd_avx2;

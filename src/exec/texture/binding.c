@@ -54,6 +54,10 @@ bool bind_next(Runner *run, const Op *op, bool is_surface, LaneMask *left, Bindi
     *binding = (Binding){lanes_naming(handles, *left, handle), view, region,
                          is_whole ? region->host + start : NULL, region->priced_base + start};
     *left &= ~binding->lanes;
+    if (run->journal && is_whole) {
+        reach_over(&run->journal->reaches[op->site].read, region->host + start, view->bytes);
+        run->journal->reaches[op->site].is_rough = true;
+    }
     return true;
 }
 

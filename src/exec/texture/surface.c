@@ -131,6 +131,8 @@ static void reduce(const Runner *run, const Step *step, const Targets *targets,
 
 static const Op *run_surface(Runner *run, const Op *op) {
     const SurfaceAccess *access = op->step->detail;
+    if (run->journal && access->kind != ACCESS_LOAD)
+        return NULL; // drafts do not write to surfaces
     for (LaneMask left = run->active; left;) {
         Binding binding;
         if (!bind_next(run, op, true, &left, &binding) ||
