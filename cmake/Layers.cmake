@@ -19,3 +19,17 @@ function(warpgauge_unit_tests prefix)
     add_test(NAME ${name} COMMAND test_${name})
   endforeach()
 endfunction()
+
+# warpgauge_embed_texts(SOURCE OUTPUT FILE...): gives SOURCE a file to include, which has each FILE
+# as an initializer of a string.
+function(warpgauge_embed_texts source output)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  set(entries "")
+  foreach(path ${ARGN})
+    file(READ ${path} bytes HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," listed "${bytes}")
+    string(APPEND entries "(const char *)(const unsigned char[]){${listed} 0},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${output} CONTENT "@entries@" @ONLY)
+  set_property(SOURCE ${source} APPEND PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()

@@ -6,3 +6,5 @@ foreach(layer diagnose record store suite site doctor)
     target_link_libraries(warpgauge PRIVATE wg_${layer})
   endif()
 endforeach()
+warpgauge_embed_texts(completion.c shell_scripts.inc
+  shells/warpgauge.bash shells/warpgauge.zsh shells/warpgauge.fish)

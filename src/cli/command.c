@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include <getopt.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -79,12 +80,6 @@ static void syntax_add(Syntax *syntax, const Option *option) {
 
 static Syntax syntax_of(const Command *command) {
     Syntax syntax = {0};
-    if (command->help) {
-        snprintf(syntax.letters, sizeof syntax.letters, "%s", command->short_options);
-        for (const struct option *option = command->options; option->name; option++)
-            syntax.names[syntax.name_count++] = *option;
-        return syntax;
-    }
     snprintf(syntax.letters, sizeof syntax.letters, "%s:", command->runs_program ? "+" : "");
     syntax_add(&syntax, &(Option){.key = 'h', .name = "help"});
     syntax_add(&syntax, &(Option)FORMAT_OPTION(NULL));

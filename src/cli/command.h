@@ -1,8 +1,6 @@
 // What every command shares: its arguments, its output and its exit status.
 #pragma once
 
-#include <getopt.h>
-
 #include "report/report.h"
 
 enum {
@@ -30,8 +28,6 @@ typedef struct {
 // clang-format off
 #define FORMAT_OPTION(help) {OPTION_FORMAT, "format", "text|json|csv", help}
 #define OPTION_HEADING(text) {.help = text}
-#define COMMON_OPTIONS \
-    {"help", no_argument, NULL, 'h'}, {"format", required_argument, NULL, OPTION_FORMAT}, {0}
 // clang-format on
 
 // A subcommand, which `execute` finds as its first operand.
@@ -51,12 +47,11 @@ typedef struct {
     const char *name, *summary;
     const char *usage; // what follows the name; a line for each form
     const char *about;
-    const Step *steps;    // ended by {0}, or NULL
-    const void *options;  // Options, ended by {0}
-    const char *notes;    // or NULL
-    const char *examples; // a line for each
-    bool runs_program;    // options end at the first operand, since the rest are the program's
-    const char *help, *short_options; // only where `options` are still getopt's
+    const Step *steps;     // ended by {0}, or NULL
+    const Option *options; // ended by {0}
+    const char *notes;     // or NULL
+    const char *examples;  // a line for each
+    bool runs_program;     // options end at the first operand, since the rest are the program's
     // Takes one of the command's own options, by its key.
     bool (*take_option)(int option, const char *value, Error *error);
     int (*execute)(const Arguments *arguments);
@@ -64,12 +59,16 @@ typedef struct {
 
 extern const Command run_command, show_command, compare_command, gpus_command, import_command,
     select_command, replay_command, correlate_command, report_command, predict_command,
-    model_command;
+    model_command, manual_command, completion_command;
 extern const Command record_command __attribute__((weak)), learn_command __attribute__((weak)),
     diagnose_command __attribute__((weak)), bench_command __attribute__((weak)),
     bisect_command __attribute__((weak)), publish_command __attribute__((weak)),
     store_command __attribute__((weak)), history_command __attribute__((weak)),
     doctor_command __attribute__((weak));
+
+// In the order of --help; ended by NULL.
+const Command *const *all_commands(void);
+const Command *find_command(const char *name, Error *error);
 
 // `argv` starts at the command's name.
 bool parse_arguments(const Command *command, int argc, char **argv, Arguments *arguments,

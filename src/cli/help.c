@@ -45,18 +45,34 @@ static void print_options(FILE *file, const Option *options) {
     }
 }
 
+static void print_examples(FILE *file, const char *examples) {
+    int length;
+    fputs("\nExamples:\n", file);
+    FOR_EACH_PART (example, length, examples, "\n")
+        fprintf(file, "  %.*s\n", length, example);
+}
+
+void print_overview(FILE *file) {
+    fputs("Usage: warpgauge COMMAND [OPTION]...\n"
+          "Measure CUDA programs on a simulated GPU.\n\nCommands:\n",
+          file);
+    for (const Command *const *command = all_commands(); *command; command++)
+        fprintf(file, "  %-12s%s\n", (*command)->name, (*command)->summary);
+    print_examples(file, FIRST_EXAMPLES);
+    fputs("\n`warpgauge COMMAND --help` explains a command; `warpgauge --version` gives the "
+          "version.\n",
+          file);
+}
+
 void print_help(FILE *file, const Command *command) {
-    if (command->help) {
-        fputs(command->help, file);
-        return;
-    }
     int length;
     FOR_EACH_PART (form, length, command->usage, "\n")
         fprintf(file, "%s warpgauge %s %.*s\n",
                 form == command->usage ? "Usage:" : "   or:", command->name, length, form);
     print_wrapped(file, command->about, 0, 0);
     for (const Step *step = command->steps; step && step->name; step++) {
-        fprintf(file, "%s  %s %s\n", step == command->steps ? "\n" : "", step->name, step->usage);
+        fprintf(file, "%s  %s%s%s\n", step == command->steps ? "\n" : "", step->name,
+                *step->usage ? " " : "", step->usage);
         print_wrapped(file, step->help, 0, STEP_COLUMN);
     }
     print_options(file, command->options);
@@ -64,7 +80,5 @@ void print_help(FILE *file, const Command *command) {
         fputc('\n', file);
         print_wrapped(file, command->notes, 0, 0);
     }
-    fputs("\nExamples:\n", file);
-    FOR_EACH_PART (example, length, command->examples, "\n")
-        fprintf(file, "  %.*s\n", length, example);
+    print_examples(file, command->examples);
 }

@@ -3,6 +3,12 @@
 
 #include "cli/command.h"
 
+#define FIRST_EXAMPLES                                                                             \
+    "nvcc -arch=sm_80 -lineinfo app.cu -o app\n"                                                   \
+    "warpgauge run --gpu a100 -o new.wgp -- ./app\n"                                               \
+    "warpgauge compare old.wgp new.wgp\n"
+
+void print_overview(FILE *file);
 void print_help(FILE *file, const Command *command);
 
 // Such as "-o, --output PROFILE".

@@ -1,45 +1,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "base/suggest.h"
 #include "cli/help.h"
-
-static const Command *const commands[] = {
-    &run_command,    &show_command,    &compare_command, &report_command,    &gpus_command,
-    &import_command, &select_command,  &replay_command,  &correlate_command, &predict_command,
-    &model_command,  &record_command,  &learn_command,   &diagnose_command,  &bench_command,
-    &store_command,  &history_command, &publish_command, &bisect_command,    &doctor_command};
-
-static void print_overview(FILE *file) {
-    fputs("Usage: warpgauge COMMAND [OPTION]...\n"
-          "Measure CUDA programs on a simulated GPU.\n\nCommands:\n",
-          file);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (commands[i])
-            fprintf(file, "  %-11s%s\n", commands[i]->name, commands[i]->summary);
-    fputs("\nExamples:\n"
-          "  nvcc -arch=sm_80 -lineinfo app.cu -o app\n"
-          "  warpgauge run --gpu a100 -o new.wgp -- ./app\n"
-          "  warpgauge compare old.wgp new.wgp\n"
-          "\n`warpgauge COMMAND --help` explains a command; `warpgauge --version` gives the "
-          "version.\n",
-          file);
-}
-
-static const Command *find_command(const char *name, Error *error) {
-    Suggestion suggestion = {.typed = name};
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (!commands[i])
-            continue;
-        if (!strcmp(commands[i]->name, name))
-            return commands[i];
-        suggestion_offer(&suggestion, commands[i]->name);
-    }
-    error_set(error, ERROR_INVALID, "unknown command '%s'%s", name,
-              suggestion.nearest ? "" : "; `warpgauge --help` lists the commands");
-    suggestion_add_to(&suggestion, error);
-    return NULL;
-}
 
 static int dispatch(int argc, char **argv) {
     if (argc < 2) {

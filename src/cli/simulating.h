@@ -15,13 +15,6 @@ enum {
 };
 
 // clang-format off
-#define SIMULATING_OPTIONS \
-    {"gpu", required_argument, NULL, OPTION_GPU}, \
-    {"set", required_argument, NULL, OPTION_SET}, \
-    {"mode", required_argument, NULL, OPTION_MODE}, \
-    {"cache", required_argument, NULL, OPTION_CACHE}, \
-    {"max-instructions", required_argument, NULL, OPTION_MAX_INSTRUCTIONS}, \
-    {"output", required_argument, NULL, 'o'}
 #define SIMULATION_OPTIONS \
     {OPTION_SET, "set", "KEY=VALUE", "change a key of its description; may be repeated"}, \
     {OPTION_MODE, "mode", "timing|count", "count is faster, and gives counts but no times"}, \
