@@ -23,3 +23,8 @@ if(WARPGAUGE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
 endif()
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
+  message(FATAL_ERROR "Warpgauge runs on Linux. docs/installing.md says what to do elsewhere.")
+endif()
+include(${CMAKE_CURRENT_LIST_DIR}/Requirements.cmake)

@@ -29,9 +29,13 @@ from_conda() {
 }
 
 from_wheels() {
-    python3 -m venv --clear "$cache/pip"
-    "$cache/pip/bin/python" -m pip install --quiet --disable-pip-version-check --no-cache-dir \
-        --no-deps --only-binary :all: --target "$work" "${wheels[@]}"
+    "$scripts/pip.sh" download --no-cache-dir --no-deps --dest "$work" "${wheels[@]}"
+    python3 - "$work" <<'PYTHON'
+import pathlib, sys, zipfile
+for path in pathlib.Path(sys.argv[1]).glob("*.whl"):
+    with zipfile.ZipFile(path) as wheel:
+        wheel.extractall(path.parent, [name for name in wheel.namelist() if name.endswith(".h")])
+PYTHON
 }
 
 if ((${#packages[@]})); then

@@ -1,26 +1,14 @@
 #!/usr/bin/env bash
-# Installs the missing Debian packages for one of the purposes in debian-packages.txt.
+# Installs the missing Debian packages for some of the purposes in debian-packages.txt.
 set -euo pipefail
 
-wanted=()
-while read -r purpose packages; do
-    if [[ $purpose == "$1" ]]; then
-        read -ra more <<<"$packages"
-        wanted+=("${more[@]}")
-    fi
-done <"$(dirname "$0")/debian-packages.txt"
+mapfile -t missing < <("$(dirname "$0")/missing-packages.sh" "$@")
+((${#missing[@]})) || exit 0
 
 if ! command -v apt-get >/dev/null; then
-    echo "This is not Debian or Ubuntu; assuming that it has the likes of: ${wanted[*]}" >&2
+    echo "This is not Debian or Ubuntu; assuming that it has the likes of: ${missing[*]}" >&2
     exit 0
 fi
-
-missing=()
-for package in "${wanted[@]}"; do
-    state=$(dpkg-query --show --showformat='${db:Status-Status} ' "$package" 2>/dev/null || true)
-    [[ " $state" == *" installed "* ]] || missing+=("$package")
-done
-((${#missing[@]})) || exit 0
 
 echo "Installing ${missing[*]}" >&2
 apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)

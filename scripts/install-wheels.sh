@@ -11,9 +11,7 @@ folder=$cache/$1
 if ! cmp --silent "$requirements" "$folder/installed.txt"; then
     echo "Installing the wheels of $requirements into $folder" >&2
     rm -rf "$folder"
-    python3 -m venv --clear "$cache/pip" >&2
-    "$cache/pip/bin/python" -m pip install --quiet --disable-pip-version-check \
-        --only-binary :all: --target "$folder" --requirement "$requirements" >&2
+    "$scripts/pip.sh" install --no-compile --target "$folder" --requirement "$requirements" >&2
     cp "$requirements" "$folder/installed.txt"
 fi
 echo "$folder"
