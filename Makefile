@@ -1,9 +1,12 @@
 # Each target first installs what it lacks: Debian packages, and wheels into .cache/.
 #   INSTALL=no   leave the system's packages alone      NVCC=PATH   use this CUDA compiler
 #   WERROR=ON    treat compiler warnings as errors      BUILD=DIR   build there
+#   PREFIX=DIR   where `make install` installs
 BUILD ?= build
 WERROR ?= OFF
 INSTALL ?= yes
+PREFIX ?= /usr/local
+BARE ?= .cache/bare-debian
 JOBS ?= $(shell nproc)
 export INSTALL
 
@@ -14,11 +17,24 @@ CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
 
 .PHONY: all demo test test-clients test-clients-light sanitize accuracy
 .PHONY: bench bench-gemm bench-sampling bench-selection bench-report bench-prediction bench-trees models
+.PHONY: install wheel deb test-install test-bare
 .PHONY: lint fuzz configure everything clean
 .NOTPARALLEL:
 
 all: configure
-	@$(COMPILE) $(BUILD) -j $(JOBS) --target warpgauge warpgauge-redirect cuda libraries
+	@$(COMPILE) $(BUILD) -j $(JOBS) --target product
+
+install: all
+	@cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+# Both are written to $(BUILD)/packages.
+wheel: all
+	@scripts/pip.sh wheel . --wheel-dir $(BUILD)/packages --config-settings built=$(abspath $(BUILD))
+	@ls $(BUILD)/packages/*.whl
+
+deb: all
+	@$(call packages,deb)
+	@scripts/make-deb.sh $(BUILD)
 
 demo: all
 	@examples/demo.sh $(BUILD) "$${NVCC:-$$(scripts/find-nvcc.sh)}"
@@ -30,6 +46,16 @@ test: everything
 test-clients test-clients-light: all
 	@$(call packages,clients)
 	@scripts/test-clients.sh $(BUILD) $(if $(findstring light,$@),light,all)
+
+# Every way of installing, as docs/installing.md describes. Both need root.
+test-install: wheel deb
+	@$(COMPILE) $(BUILD) -j $(JOBS) --target program_transpose_padded
+	@scripts/bare-debian.sh $(BARE) --carry $(BUILD)/packages --carry $(BUILD)/programs/transpose_padded \
+	    -- tests/install/routes.sh $(ROUTES)
+
+test-bare:
+	@scripts/bare-debian.sh $(BARE) -- make demo
+	@scripts/bare-debian.sh $(BARE) -- make test
 
 # The same tests under AddressSanitizer and UndefinedBehaviorSanitizer.
 sanitize: everything
