@@ -1,0 +1,3 @@
+add_executable(detect_steps EXCLUDE_FROM_ALL detect.c)
+target_link_libraries(detect_steps PRIVATE wg_learn)
+set_target_properties(detect_steps PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
