@@ -3,13 +3,14 @@
 #include <math.h>
 
 // Tuned with bench/publishing/detection.py, on the benchmarks that it does not score.
-#define LOSS_SCALE 1.5     // of the fit's loss, in deviations
-#define PENALTY 2.0        // for a piece, times the logarithm of the length
-#define STEP_ERRORS 4.0    // a step exceeds this many standard errors
-#define RAMP_ADVANTAGE 1.0 // in loss, by which a slope must beat a step
+#define LOSS_SCALE 1.5  // of the fit's loss, in deviations
+#define PENALTY 2.0     // for a piece, times the logarithm of the length
+#define STEP_ERRORS 4.0 // a step exceeds this many standard errors
+#define STAIR_DOUBT 8.0 // in loss
 enum {
-    BURST = 4,   // so many values that leave a level and return are outliers
-    WINDOW = 40, // values on each side that give a step's size
+    BURST = 4,          // so many values that leave a level and return are outliers
+    WINDOW = 40,        // values on each side that give a step's size
+    SHORTEST_SLOPE = 4, // on each side
 };
 
 #define LEAST_NOISE 0.001
@@ -208,14 +209,31 @@ static void join_alike(const Series *series, Levels *levels) {
     levels->count = kept;
 }
 
-// Whether a straight line through the middles of both sides fits them better than the step does.
-static bool is_ramp(const Series *series, Side before, Side after) {
-    double middle = (before.first + before.end - 1) / 2.0, advantage = 0;
-    double slope = (after.height - before.height) / ((after.end - before.first) / 2.0);
-    for (uint32_t i = before.first; i < after.end; i++)
-        advantage += loss_at(series, i, i < before.end ? before.height : after.height) -
-                     loss_at(series, i, before.height + slope * (i - middle));
-    return advantage > RAMP_ADVANTAGE;
+// The loss that a straight line saves over the step into `right`, on equally long sides.
+static double slope_advantage(const Series *series, const Level *right) {
+    uint32_t at = right->first, length = MIN(MIN(at - right[-1].first, right->end - at), WINDOW);
+    if (length < SHORTEST_SLOPE)
+        return -INFINITY;
+    double before = median_between(series, at - length, at);
+    double after = median_between(series, at, at + length), advantage = 0;
+    for (uint32_t i = at - length; i < at + length; i++) {
+        double sloped = (before + after) / 2 + (after - before) * (i + 0.5 - at) / length;
+        advantage += loss_at(series, i, i < at ? before : after) - loss_at(series, i, sloped);
+    }
+    return advantage;
+}
+
+// The fit turns a slope into stairs, and puts each where it looks most like a step. So one that is
+// in some doubt counts as slope too, beside another that goes the same way.
+static bool is_slope(const Series *series, const Levels *levels, const Level *right) {
+    double advantage = slope_advantage(series, right), rise = right->value - right[-1].value;
+    if (advantage > 0 || advantage < -STAIR_DOUBT)
+        return advantage > 0;
+    const Level *earlier = right - 1, *later = right + 1;
+    return (earlier > levels->items && rise * (earlier->value - earlier[-1].value) > 0 &&
+            slope_advantage(series, earlier) > 0) ||
+           (later < levels->items + levels->count && rise * (later->value - right->value) > 0 &&
+            slope_advantage(series, later) > 0);
 }
 
 static Shift step_between(const Series *series, Side before, Side after) {
@@ -274,7 +292,7 @@ Shifts shifts_in_noisy(Arena *arena, Signal signal, double threshold) {
         sides_of(&series, each, &before, &after);
         Shift step = step_between(&series, before, after);
         if (fabs(relative_change(step.before, step.after)) <= threshold ||
-            errors_between(before, after) <= STEP_ERRORS || is_ramp(&series, before, after))
+            errors_between(before, after) <= STEP_ERRORS || is_slope(&series, &shifts.levels, each))
             continue;
         find_drift(arena, &shifts, calm, each, drift);
         *LIST_PUSH(arena, shifts.list) = step;
