@@ -13,7 +13,7 @@ static const char schema[] =
     " value TEXT NOT NULL);\n"
     "CREATE TABLE case_values(case_id INTEGER NOT NULL, name TEXT NOT NULL, unit TEXT NOT NULL,"
     " better TEXT NOT NULL, origin TEXT NOT NULL, is_aside INTEGER NOT NULL, value REAL NOT NULL,"
-    " low REAL, high REAL, samples BLOB);";
+    " low REAL, high REAL, samples BLOB, spread REAL);";
 
 enum { ADD_CASE, ADD_PARAMETER, ADD_VALUE, INSERT_COUNT };
 
@@ -30,6 +30,8 @@ static bool insert_value(Profile *profile, sqlite3_stmt *insert, uint32_t id,
         sqlite3_bind_double(insert, 8, value->low);
         sqlite3_bind_double(insert, 9, value->high);
     }
+    if (value->spread)
+        sqlite3_bind_double(insert, 11, value->spread);
     if (value->sample_count)
         sqlite3_bind_blob64(insert, 10, value->samples, value->sample_count * sizeof(double),
                             SQLITE_STATIC);
@@ -72,7 +74,7 @@ static bool add_info(Profile *profile, const RunInfo *info, Error *error) {
 bool profile_add_cases(Profile *profile, const CaseSet *set, Error *error) {
     static const char *const statements[INSERT_COUNT] = {
         "INSERT INTO cases VALUES(?, ?, ?, ?, ?, ?)", "INSERT INTO case_parameters VALUES(?, ?, ?)",
-        "INSERT INTO case_values VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
+        "INSERT INTO case_values VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
     sqlite3_stmt *inserts[INSERT_COUNT] = {0};
     bool ok = add_info(profile, &set->info, error) && database_execute(profile, schema, error);
     for (int i = 0; ok && i < INSERT_COUNT; i++)
@@ -137,6 +139,7 @@ static void read_value(sqlite3_stmt *row, Arena *arena, void *context) {
                        .origin = choice_at(reading, row, 4, origin_names, ORIGIN_COUNT),
                        .is_aside = whole_at(row, 5),
                        .value = number_at(reading, row, 6),
+                       .spread = sqlite3_column_double(row, 10),
                        .has_interval = sqlite3_column_type(row, 7) != SQLITE_NULL};
     if (value.has_interval) {
         value.low = number_at(reading, row, 7);
@@ -199,7 +202,7 @@ bool profile_read_cases(Profile *profile, CaseSet *set, Error *error) {
                               read_parameter, arena, &reading, error) &&
            database_read_rows(profile,
                               "SELECT case_id, name, unit, better, origin, is_aside, value, low, "
-                              "high, samples FROM case_values "
+                              "high, samples, spread FROM case_values "
                               "WHERE case_id IN (SELECT id FROM cases) ORDER BY case_id, rowid",
                               read_value, arena, &reading, error) &&
            database_read_rows(

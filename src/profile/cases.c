@@ -88,6 +88,7 @@ bool case_value_settle(CaseValue *value, Arena *arena) {
     value->value *= factor;
     value->low *= factor;
     value->high *= factor;
+    value->spread = isfinite(value->spread * factor) ? fabs(value->spread * factor) : 0;
     value->has_interval &= isfinite(value->low) && isfinite(value->high);
     if (!value->has_interval)
         value->low = value->high = 0;

@@ -40,6 +40,7 @@ typedef struct {
     bool is_aside;     // shown, and never judged
     bool has_interval; // where the true value lies: the projection's, or 99% for a measurement
     double value, low, high;
+    double spread;         // the standard deviation of the repetitions; 0 where unknown
     const double *samples; // the repetitions, if the source kept them
     uint32_t sample_count;
 } CaseValue;

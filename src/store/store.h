@@ -93,3 +93,6 @@ bool store_fetch_attachments(Store *store, const char *const *ids, uint32_t coun
 
 // The path of a checked copy, which lasts as long as the store is open. ERROR_NOT_FOUND if absent.
 const char *store_attachment(Store *store, const char *id, Error *error);
+
+// Copies all under pages/NAME into a folder, in one batch. There may be nothing.
+bool store_get_pages(Store *store, const char *name, const char *folder, Error *error);
