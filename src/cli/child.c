@@ -54,6 +54,25 @@ static void choose_signals(sigset_t *awaited) {
     }
 }
 
+// As the launcher found them, which is how each of its children gets them.
+static struct {
+    bool is_known;
+    sigset_t mask;
+    sighandler_t on_child, on_pipe, on_size;
+} inherited;
+
+static void take_signals(Child *child) {
+    choose_signals(&child->awaited);
+    if (inherited.is_known)
+        return;
+    inherited.is_known = true;
+    sigprocmask(SIG_BLOCK, &child->awaited, &inherited.mask);
+    inherited.on_child = signal(SIGCHLD, SIG_DFL);
+    // A closed stderr or a size limit must not cost the profile its ending.
+    inherited.on_pipe = signal(SIGPIPE, SIG_IGN);
+    inherited.on_size = signal(SIGXFSZ, SIG_IGN);
+}
+
 static bool cannot_run(const char *program, int cause, Error *error) {
     if (cause == ENOENT && !strchr(program, '/') && !access(program, X_OK))
         return error_set(error, ERROR_NOT_FOUND, "cannot find '%s' on PATH; did you mean './%s'?",
@@ -65,15 +84,14 @@ static bool spawn(Child *child, char **argv, char *audit, const char *variable, 
     int report[2]; // carries errno if exec fails, and closes if it succeeds
     if (pipe2(report, O_CLOEXEC))
         return cannot_run(argv[0], errno, error);
-    sigset_t mask;
-    choose_signals(&child->awaited);
-    sigprocmask(SIG_BLOCK, &child->awaited, &mask);
-    sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
+    take_signals(child);
     pid_t launcher = getpid();
     child->process = fork();
     if (!child->process) {
-        signal(SIGCHLD, on_child);
-        sigprocmask(SIG_SETMASK, &mask, NULL);
+        signal(SIGCHLD, inherited.on_child);
+        signal(SIGPIPE, inherited.on_pipe);
+        signal(SIGXFSZ, inherited.on_size);
+        sigprocmask(SIG_SETMASK, &inherited.mask, NULL);
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         if (getppid() == launcher && !putenv(audit) && !putenv((char *)variable))
             execvp(argv[0], argv);
@@ -94,9 +112,6 @@ bool child_start(Child *child, char **argv, const char *variable, Error *error) 
     bool ok = make_audit_variable(&audit, error) && environment_prepare(error) &&
               spawn(child, argv, audit.bytes, variable, error);
     text_release(&audit);
-    // A closed stderr or a size limit must not cost the profile its ending.
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
     return ok;
 }
 

@@ -153,6 +153,7 @@ Status allocation_commit(Allocation *allocation) {
     allocation->references++;
     allocation->counted = true;
     allocation->device->used_bytes += card_bytes(allocation);
+    stopwatch_note_memory((int64_t)card_bytes(allocation));
     if (allocation->pool)
         pool_count_taken(allocation->pool, allocation->bytes);
     Status status = allocation_publish(allocation);
@@ -172,6 +173,7 @@ void allocation_discount(Allocation *allocation) {
         return;
     allocation->counted = false;
     allocation->device->used_bytes -= card_bytes(allocation);
+    stopwatch_note_memory(-(int64_t)card_bytes(allocation));
     if (allocation->pool)
         allocation->pool->used.current -= allocation->bytes;
 }

@@ -40,7 +40,7 @@ static bool is_met(const LaunchChoice *choice, const LaunchIdentity *launch) {
 bool launch_is_before_timing(Choices *choices, const LaunchIdentity *launch) {
     if (!choices->is_timing && is_met(&choices->time_from, launch))
         choices->is_timing = true;
-    return !choices->is_timing;
+    return !choices->is_timing || stopwatch_says_set_up();
 }
 
 bool launch_is_chosen(Choices *choices, const LaunchIdentity *launch) {

@@ -151,7 +151,7 @@ Status event_elapsed(Event *start, Event *end, double *nanoseconds) {
     *nanoseconds = last->time_ns - first->time_ns;
     work_release(first);
     work_release(last);
-    if (!status && machine.settings.mode == MODE_COUNT)
+    if (!status && machine.settings.mode == MODE_COUNT && !*channel_choices()->durations)
         channel_notice(NOTICE_REMARK, "the program reads event times, which in count mode are "
                                       "rough estimates; use --mode timing for real ones");
     return status;

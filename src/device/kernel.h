@@ -32,9 +32,10 @@ struct Kernel {
     uint32_t registers, spill_bytes; // of each thread
     RegisterSource register_source;
     uint64_t number;
-    bool blocks_interact;    // one may wait for another, so none can be left unexecuted
-    bool has_strayed;        // and the user has been told
-    unsigned setbacks;       // in running its blocks on several threads
+    bool blocks_interact; // one may wait for another, so none can be left unexecuted
+    bool has_strayed;     // and the user has been told
+    unsigned setbacks;    // in running its blocks on several threads
+    bool is_digested;
     SurveyPlan *survey_plan; // NULL until it is launched
     Warmer *warmer;          // NULL until it is needed
     Sampler sampler;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "device/chosen.h"
+#include "device/digest.h"
 #include "device/ranges.h"
 #include "device/services.h"
 #include "device/snapshot.h"
@@ -145,6 +146,7 @@ static void finish(Work *work) {
     double gap_ns = machine.gpu.launch_gap_ns;
     double duration_ns = simulation_report(work->simulation, &record);
     record.device = device->ordinal;
+    duration_ns = digest_launch(work->simulation, &record, duration_ns, work->is_before_timing);
     record.stream = work->stream;
     record.planned = work->planned;
     metric_put(&record.metrics, METRIC_PEAK_MEMORY_BYTES, (double)device->used_bytes);

@@ -5,6 +5,7 @@
 
 #include "device/addresses.h"
 #include "device/backing.h"
+#include "device/digest.h"
 
 enum { LOWEST_HOST_ADDRESS = 4096, PATTERN_BYTES = 4096 };
 
@@ -200,7 +201,8 @@ static double charge(CopyKind kind, Device *to, Device *from, uint64_t bytes, Sl
         record.start_ns = engine_book(from ? &from->outbound : NULL, to ? &to->inbound : NULL,
                                       slot.ready_ns, record.time_ns);
     }
-    channel_send_copy(&record);
+    if (!stopwatch_says_set_up())
+        channel_send_copy(&record);
     return record.start_ns + record.time_ns;
 }
 
@@ -249,8 +251,10 @@ bool fill_run(const Fill *fill, Slot slot, double *end_ns) {
     }
     Device *to = holder(allocation_find(fill->address), slot);
     // This is how benchmarks flush L2. Smaller fills, and copies, leave it as it was.
-    if (to && to->simulator && row_bytes * fill->height >= (uint64_t)machine.gpu.l2_kib << 10)
+    if (to && to->simulator && row_bytes * fill->height >= (uint64_t)machine.gpu.l2_kib << 10) {
         simulator_empty_l2(to->simulator);
+        digest_emptied_l2(to->ordinal);
+    }
     *end_ns = charge(COPY_FILL, to, to ? NULL : slot.device, row_bytes * fill->height, slot);
     return true;
 }

@@ -18,6 +18,7 @@ static void free_if_unused(PhysicalMemory *physical) {
         backing_destroy(physical->host, physical->bytes);
     backing_destroy(physical->written, physical->bytes / 8);
     physical->device->used_bytes -= physical->imported ? 0 : physical->bytes;
+    stopwatch_note_memory(physical->imported ? 0 : -(int64_t)physical->bytes);
     handle_destroy(physical);
 }
 
@@ -32,6 +33,7 @@ Status physical_memory_create(Device *device, uint64_t bytes, PhysicalMemory **r
     physical->device = device;
     physical->bytes = bytes;
     device->used_bytes += bytes;
+    stopwatch_note_memory((int64_t)bytes);
     physical->host = backing_create(bytes);
     physical->written = machine.settings.check ? backing_create(bytes / 8) : NULL;
     if (!physical->host || (machine.settings.check && !physical->written)) {

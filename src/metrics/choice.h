@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "base/error.h"
+#include "metrics/stopwatch.h"
 
 typedef enum { CHOOSE_NOTHING, CHOOSE_NUMBERS, CHOOSE_KERNEL, CHOOSE_RANGE } ChoiceKind;
 
@@ -33,6 +34,8 @@ typedef struct {
     LaunchChoice chosen[MAX_CHOICES]; // to be saved or replayed; without any, all are
     uint32_t chosen_count;
     char checkpoint[PATH_MAX]; // where to save them; empty for nowhere
+    bool digests;              // launches get a digest
+    char durations[PATH_MAX];  // in a rehearsal: a file of doubles, one for each launch to be timed
 
     // What has happened.
     _Atomic uint64_t launches; // that have started, and so the number of the next
@@ -40,4 +43,7 @@ typedef struct {
     _Atomic uint32_t met; // a bit for each of `chosen`
     _Atomic uint64_t saved, unsaved;
     _Atomic uint64_t checkpoint_bytes; // up to the end of its last whole record
+    _Atomic uint64_t durations_taken;
+
+    Stopwatch stopwatch;
 } Choices;

@@ -46,6 +46,7 @@ typedef struct {
     uint32_t hotspot_count;
     MetricValues metrics;
     bool projected[METRIC_COUNT]; // the value stands in for one that was not simulated
+    uint64_t digest[2];           // see device/digest.h
 } LaunchRecord;
 
 typedef enum {

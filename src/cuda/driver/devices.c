@@ -136,15 +136,18 @@ CUresult cuDeviceGetP2PAtomicCapabilities(unsigned *capabilities,
 }
 #endif
 
-// The whole run is profiled, so these have nothing to switch. Not every toolkit has their header.
+// The whole run is profiled, unless it is of nvbench. Not every toolkit has their header.
 CUresult cuProfilerStart(void);
 CUresult cuProfilerStop(void);
 
 CUresult cuProfilerStart(void) {
     ENTER_CONTEXT(context);
+    stopwatch_press(STOPWATCH_BY_PROFILER, true);
     return CUDA_SUCCESS;
 }
 
 CUresult cuProfilerStop(void) {
-    return cuProfilerStart();
+    ENTER_CONTEXT(context);
+    stopwatch_press(STOPWATCH_BY_PROFILER, false);
+    return CUDA_SUCCESS;
 }

@@ -59,8 +59,13 @@ static void remark(const char *message) {
     channel_notice(NOTICE_REMARK, "%s", message);
 }
 
+static void press_stopwatch(int start) {
+    stopwatch_press(STOPWATCH_BY_HOOK, start);
+}
+
 CUresult cuGetExportTable(const void **ppExportTable, const CUuuid *pExportTableId) {
-    static const WarpgaugeTable table = {.unsupported = export_unsupported, .remark = remark};
+    static const WarpgaugeTable table = {
+        .unsupported = export_unsupported, .remark = remark, .press_stopwatch = press_stopwatch};
     if (!ppExportTable || !pExportTableId)
         return CUDA_ERROR_INVALID_VALUE;
     if (memcmp(pExportTableId, &WARPGAUGE_TABLE_ID, sizeof *pExportTableId) == 0) {

@@ -9,4 +9,5 @@
 typedef struct {
     int (*unsupported)(const char *what); // libcuda's export_unsupported
     void (*remark)(const char *message);  // python/warpgauge_driver.py calls it by its position
+    void (*press_stopwatch)(int start);   // likewise, and so does gbench/hooks.c
 } WarpgaugeTable;
