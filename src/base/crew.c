@@ -17,7 +17,7 @@
 
 // A few times what sleeping and waking cost, so that neither choice can lose much.
 enum { SPIN_NS = 50000, SPINS_PER_LOOK = 32 };
-enum { HOST_LINE_BYTES = 64, SECOND_NS = 1000000000 };
+enum { SECOND_NS = 1000000000 };
 
 // A count that threads wait to see change.
 typedef struct {
@@ -30,14 +30,19 @@ typedef struct {
     pthread_t thread;
 } Member;
 
+typedef enum { ERRAND_NONE, ERRAND_OFFERED, ERRAND_BEGUN } ErrandState;
+
 struct Crew {
-    Bell posted, finished;
+    Bell posted, finished, returned;
     // The number of tasks above the next to claim. A claim holds the run open, and so makes it safe
     // to read `task` and `context`.
     _Alignas(HOST_LINE_BYTES) _Atomic uint64_t claims;
     _Atomic uint32_t unfinished;
     CrewTask *task;
     void *context;
+    _Atomic ErrandState errand_state;
+    CrewErrand *errand;
+    void *errand_context;
     atomic_bool is_dismissed;
     uint32_t size, threads, most_threads;
     pid_t process;
@@ -95,6 +100,12 @@ static void do_tasks(Crew *crew, uint32_t worker) {
     }
 }
 
+static bool take_errand(Crew *crew, ErrandState next) {
+    ErrandState state = crew->errand_state;
+    return state == ERRAND_OFFERED &&
+           atomic_compare_exchange_strong(&crew->errand_state, &state, next);
+}
+
 static void *serve_crew(void *argument) {
     const Member *member = argument;
     Crew *crew = member->crew;
@@ -104,6 +115,11 @@ static void *serve_crew(void *argument) {
         uint32_t heard = crew->posted.rings;
         if (crew->is_dismissed)
             return NULL;
+        if (take_errand(crew, ERRAND_BEGUN)) {
+            crew->errand(crew->errand_context);
+            crew->errand_state = ERRAND_NONE;
+            ring(&crew->returned, 1);
+        }
         do_tasks(crew, (uint32_t)(member - crew->members));
         await_ring(&crew->posted, heard);
     }
@@ -111,6 +127,8 @@ static void *serve_crew(void *argument) {
 
 // New threads inherit the mask, so the program's signals never land on them.
 static void start_threads(Crew *crew, uint32_t wanted) {
+    if (crew->threads >= MIN(wanted, crew->most_threads))
+        return;
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -156,8 +174,7 @@ void crew_run(Crew *crew, uint32_t count, CrewTask *task, void *context) {
             task(context, i, 0);
         return;
     }
-    if (crew->threads < MIN(count - 1, crew->most_threads))
-        start_threads(crew, count - 1);
+    start_threads(crew, count - 1);
     uint32_t heard = crew->finished.rings;
     crew->task = task;
     crew->context = context;
@@ -166,6 +183,25 @@ void crew_run(Crew *crew, uint32_t count, CrewTask *task, void *context) {
     ring(&crew->posted, MIN(count - 1, MAX_CREW));
     do_tasks(crew, 0);
     await_ring(&crew->finished, heard);
+}
+
+void crew_offer(Crew *crew, CrewErrand *errand, void *context) {
+    if (!crew || crew->errand_state != ERRAND_NONE)
+        return;
+    start_threads(crew, 1);
+    crew->errand = errand;
+    crew->errand_context = context;
+    crew->errand_state = ERRAND_OFFERED;
+    ring(&crew->posted, 1);
+}
+
+void crew_recall(Crew *crew) {
+    while (crew && !take_errand(crew, ERRAND_NONE)) {
+        uint32_t heard = crew->returned.rings;
+        if (crew->errand_state == ERRAND_NONE)
+            return;
+        await_ring(&crew->returned, heard);
+    }
 }
 
 uint32_t crew_threads(const Crew *crew) {

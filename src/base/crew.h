@@ -6,6 +6,8 @@
 #include <stdint.h>
 
 enum { MAX_CREW = 256 };
+// Data that different threads write belongs in different lines of the host's cache.
+enum { HOST_LINE_BYTES = 64 };
 
 // NULL is a crew too: the caller alone.
 typedef struct Crew Crew;
@@ -23,6 +25,13 @@ typedef void CrewTask(void *context, uint32_t index, uint32_t worker);
 // gets no processor delays nobody unless it holds one, and a task must never wait for a later one.
 // One thread at a time may call this, and no task may. Waking the crew costs some microseconds.
 void crew_run(Crew *crew, uint32_t count, CrewTask *task, void *context);
+
+// An errand runs beside the caller and its runs, on the first thread that is free. There is one at
+// a time: offering does nothing until the last has been done or recalled. Recalling waits for one
+// that has begun, and withdraws one that has not.
+typedef void CrewErrand(void *context);
+void crew_offer(Crew *crew, CrewErrand *errand, void *context);
+void crew_recall(Crew *crew);
 
 // The threads that it has started, and the CPU time that they have used.
 uint32_t crew_threads(const Crew *crew);

@@ -8,13 +8,20 @@
 // A launch needs at least this many waves before any can be left out.
 enum { LEAST_PROJECTED_WAVES = 3 };
 
+static void note_lull(void *context) {
+    const Feed *feed = context;
+    if (feed->lookahead)
+        lookahead_urge(feed->lookahead);
+}
+
 bool feed_start(Feed *feed, Kernel *kernel, uint64_t blocks, Occupancy occupancy, bool projects,
                 Error *error) {
     Simulator *simulator = kernel->simulator;
     uint64_t wave = (uint64_t)simulator->gpu.sms * occupancy.blocks_per_sm;
     feed->kernel = kernel;
     feed->traces.warps_per_block = occupancy.warps_per_block;
-    feed->seats = malloc(MIN(blocks, wave) * sizeof *feed->seats);
+    feed->places = MIN(blocks, wave);
+    feed->seats = malloc(feed->places * sizeof *feed->seats);
     projects &= blocks / wave >= LEAST_PROJECTED_WAVES;
     feed->projection = projects ? malloc(sizeof *feed->projection) : NULL;
     if (!kernel->tallies)
@@ -31,12 +38,16 @@ bool feed_start(Feed *feed, Kernel *kernel, uint64_t blocks, Occupancy occupancy
                           .blocks = blocks,
                           .occupancy = occupancy,
                           .traces = &feed->traces,
-                          .tallies = kernel->tallies};
+                          .tallies = kernel->tallies,
+                          .crew = simulator->crew,
+                          .note_lull = note_lull,
+                          .context = feed};
     feed->timing = timing_start(simulator->card, &launch, error);
     return feed->timing != NULL;
 }
 
 void feed_release(Feed *feed) {
+    lookahead_destroy(feed->lookahead);
     timing_destroy(feed->timing);
     trace_queue_release(&feed->traces);
     free(feed->projection);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "device/kernel.h"
+#include "device/lookahead.h"
 #include "online/projection.h"
 
 // A resident block.
@@ -18,6 +19,8 @@ typedef struct {
     Seat *seats;
     Text joined; // for stitching
     Kernel *kernel;
+    uint64_t places;
+    Lookahead *lookahead;   // NULL unless execution runs ahead
     Projection *projection; // NULL when every block is timed
     uint64_t skipped;       // blocks that execution must now pass over
 } Feed;

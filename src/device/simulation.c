@@ -1,5 +1,6 @@
-// Drives one launch. Execution runs just far enough ahead to keep timing fed; or, where the launch
-// may not need timing, as far as it can before that is decided.
+// Drives one launch. Execution runs just far enough ahead to keep timing fed, or a little further
+// on another thread; or, where the launch may not need timing, as far as it can before that is
+// decided.
 #include <stdlib.h>
 
 #include "device/attribution.h"
@@ -10,7 +11,7 @@
 
 enum {
     SLICES_PER_STRETCH = 2048, // between pauses, so that the caller can show progress
-    MOST_HELD_BYTES = 32 << 20,
+    LEAST_INSTRUCTIONS_TO_RUN_AHEAD = 8192,
 };
 
 static bool start_timing(Simulation *simulation, Error *error) {
@@ -238,13 +239,53 @@ static SimulationStatus keep_waiting(const Simulation *simulation) {
     return SIMULATION_WAITING;
 }
 
+static ExecutionStatus execute_slice(void *context) {
+    Simulation *simulation = context;
+    size_t surveyed = simulation->log.length;
+    ExecutionStatus executed = execution_slice(simulation->execution);
+    if (executed != EXECUTION_FAULTED)
+        simulation_note_log(simulation, &simulation->log, surveyed);
+    return executed;
+}
+
+// A small launch would not repay a thread, and blocks that have been executed cannot be skipped.
+static void consider_running_ahead(Simulation *simulation) {
+    const Simulator *simulator = simulation->kernel->simulator;
+    Feed *feed = &simulation->feed;
+    if (!simulator->crew || (simulator->skips_blocks && feed->projection) ||
+        execution_counts(simulation->execution)->of[COUNTER_WARP_INSTRUCTIONS] <
+            LEAST_INSTRUCTIONS_TO_RUN_AHEAD)
+        return;
+    feed->lookahead = lookahead_create(simulator->crew);
+    if (feed->lookahead)
+        lookahead_begin(feed->lookahead,
+                        (SliceSource){execute_slice, simulation, &simulation->log, feed->places});
+}
+
+static SimulationStatus time_batch(Simulation *simulation, unsigned *slices) {
+    Feed *feed = &simulation->feed;
+    const Batch *batch = lookahead_next(feed->lookahead);
+    for (size_t at = 0; at < batch->log.length;) {
+        TimingStatus status = feed_slice(feed, &batch->log, &at, false);
+        if (status == TIMING_NO_MEMORY)
+            return fail_for_memory(simulation);
+        simulation->is_timing_done = status == TIMING_DONE;
+    }
+    ExecutionStatus executed = batch->status;
+    *slices += batch->slices;
+    lookahead_pass(feed->lookahead);
+    switch (executed) {
+    case EXECUTION_RUNNING: return SIMULATION_RUNNING;
+    case EXECUTION_WAITING: return keep_waiting(simulation);
+    case EXECUTION_DONE: return end_timing(simulation);
+    default: return SIMULATION_FAULTED;
+    }
+}
+
 static SimulationStatus step(Simulation *simulation) {
     if (simulation->phase == PHASE_TIMING && simulation->log.length)
         return time_slice(simulation, false);
-    size_t surveyed = simulation->log.length;
-    ExecutionStatus executed = execution_slice(simulation->execution);
-    if (simulation->survey && executed != EXECUTION_FAULTED)
-        survey_read(simulation->survey, &simulation->log, surveyed);
+    ExecutionStatus executed = execute_slice(simulation);
     if (simulation->phase == PHASE_COUNTING)
         simulation->log.length = 0;
     bool has_ended = executed == EXECUTION_DONE;
@@ -268,8 +309,19 @@ static SimulationStatus step(Simulation *simulation) {
 SimulationStatus simulation_continue(Simulation *simulation) {
     fenv_t mode = float_mode_enter();
     SimulationStatus status = SIMULATION_RUNNING;
-    for (unsigned i = 0; i < SLICES_PER_STRETCH && status == SIMULATION_RUNNING; i++)
-        status = step(simulation);
+    Feed *feed = &simulation->feed;
+    for (unsigned slices = 0; slices < SLICES_PER_STRETCH && status == SIMULATION_RUNNING;
+         slices++) {
+        if (simulation_spread(simulation))
+            break;
+        if (feed->timing && !feed->lookahead && !simulation->log.length)
+            consider_running_ahead(simulation);
+        status = feed->lookahead ? time_batch(simulation, &slices) : step(simulation);
+    }
+    if (feed->lookahead)
+        lookahead_pause(feed->lookahead);
+    if (feed->timing && status != SIMULATION_RUNNING)
+        timing_gather_tallies(feed->timing);
     float_mode_leave(&mode);
     return status;
 }

@@ -11,6 +11,8 @@ typedef enum {
     PHASE_WARMING, // it is not timed, and its log goes to L2
 } SimulationPhase;
 
+enum { MOST_HELD_BYTES = 32 << 20 };
+
 struct Simulation {
     Kernel *kernel;
     Dim3 grid, block;
@@ -19,8 +21,6 @@ struct Simulation {
     TimingWish wish;
     SimulationPhase phase;
     Execution *execution;
-    TraceLog log;
-    size_t fed; // how much of the log
     Feed feed;
     Survey *survey; // NULL for a kernel that could not be lowered
     bool is_timing_done;
@@ -29,4 +29,12 @@ struct Simulation {
     MetricValues timed;    // when DONE: what timing found, or what stands in for that
     double executed_share; // of its instructions
     Fault own_fault;
+    TraceLog log; // far from the feed, which another thread may be writing
+    size_t fed;   // how much of the log
 };
+
+// Whatever reads every launch's log does so here, from the byte `from` on, and on any thread.
+void simulation_note_log(Simulation *simulation, const TraceLog *log, size_t from);
+
+// Runs a stretch of slices on all threads. False if it ran none, as it never does while timing.
+bool simulation_spread(Simulation *simulation);

@@ -22,14 +22,13 @@ void collect_vacancies(Timing *timing) {
     Dispatch *dispatch = &timing->dispatch;
     dispatch->vacancy_count = dispatch->filled = 0;
     for (uint32_t i = 0; i < timing->sm_count; i++) {
-        Sm *sm = timing->sms[i];
-        FOR_EACH_BIT (place, sm->finished) {
-            const Resident *resident = &sm->residents[place];
+        FOR_EACH_BIT (place, timing->notices[i].finished) {
+            const Resident *resident = &timing->sms[i]->residents[place];
             trace_give_back(dispatch->traces, resident->trace);
             dispatch->vacancies[dispatch->vacancy_count++] = (Vacancy){
                 resident->end + timing->plan.gpu->block_launch_cycles, i, (uint32_t)place};
         }
-        sm->finished = 0;
+        timing->notices[i].finished = 0;
     }
     if (dispatch->blocks_left && dispatch->vacancy_count > 1)
         qsort(dispatch->vacancies, dispatch->vacancy_count, sizeof(Vacancy), compare_vacancies);
@@ -43,14 +42,14 @@ bool fill_vacancies(Timing *timing) {
         if (!trace)
             return false;
         Vacancy vacancy = dispatch->vacancies[dispatch->filled];
-        uint64_t earliest = MAX(vacancy.cycle, timing->agenda.start) * TICKS_PER_CYCLE;
-        Sm *sm = timing->sms[vacancy.sm];
-        Resident *resident = &sm->residents[vacancy.place];
+        uint64_t earliest = MAX(vacancy.cycle, timing->start) * TICKS_PER_CYCLE;
+        SmNotice *notice = &timing->notices[vacancy.sm];
+        Resident *resident = &timing->sms[vacancy.sm]->residents[vacancy.place];
         resident->trace = trace;
         resident->start =
             serve(&dispatch->dispatcher, earliest, dispatch->ticks_per_block) / TICKS_PER_CYCLE;
-        sm->starting |= bit_of(vacancy.place);
-        sm->wake = MIN(sm->wake, resident->start);
+        notice->starting |= bit_of(vacancy.place);
+        notice->wake = MIN(notice->wake, resident->start);
     }
     return true;
 }

@@ -98,10 +98,10 @@ static void add_moment(Timing *timing, uint64_t cycle) {
 
 void note_moment(Timing *timing) {
     Moments *moments = &timing->moments;
-    add_moment(timing, timing->agenda.start);
+    add_moment(timing, timing->start);
     if (moments->count == MAX_INTERVALS)
         thin_out(timing);
-    moments->next_cycle = (timing->agenda.start / moments->spacing + 1) * moments->spacing;
+    moments->next_cycle = (timing->start / moments->spacing + 1) * moments->spacing;
 }
 
 // The last quantum may reach past the end.

@@ -20,23 +20,58 @@ typedef struct {
     uint32_t vacancy_count, filled;
 } Dispatch;
 
+// What the next steps need to know of an SM. These lie side by side, so that the one thread that
+// goes over them all need not fetch each SM from the thread that ran it.
+typedef struct {
+    uint64_t wake;               // the next cycle at which it has work, or NEVER
+    uint64_t starting, finished; // places
+    const TraceStream *wanted;   // if it stopped inside the quantum
+    Request *requests;
+    uint32_t request_count;
+    uint32_t work; // in its last quantum: issues and requests
+} SmNotice;
+
+// What one thread needs to run SMs.
+typedef struct {
+    // Its share of the runnable SMs. It mostly gets the same, and so finds them in its cache.
+    _Alignas(HOST_LINE_BYTES) _Atomic uint32_t next;
+    uint32_t end;
+    bool is_open; // the rest is set
+    _Alignas(HOST_LINE_BYTES) OpTally *tallies;
+    Agenda agenda;
+} Desk;
+
 struct Timing {
+    _Alignas(HOST_LINE_BYTES) SmPlan plan;
     Card *card;
     Workspace workspace; // holds this and all that it points to
-    SmPlan plan;
+    TimedLaunch launch;
     Sm **sms;
+    SmNotice *notices;
     uint32_t sm_count; // those that get any block
+    Desk *desks;       // for each worker
+    uint32_t desk_count;
+    char *spare_tallies; // for each desk but the first
     Memory memory;
     Dispatch dispatch;
-    Agenda agenda;
     Request **sorted;
     Moments moments;
 
     // Where timing_advance is.
     enum { PHASE_DISPATCH, PHASE_RUN, PHASE_DONE, PHASE_STUCK } phase;
-    uint32_t running;          // the SM
-    const TraceStream *wanted; // by that SM, if it stopped inside the quantum
+    uint64_t start; // of the quantum
+    uint32_t length;
+    uint32_t *runnable; // the SMs that have yet to finish it
+    uint32_t runnable_count;
+    uint32_t fed_count;  // the first of those, which are known to have what they wanted
+    uint64_t usual_work; // of a quantum, lately
 };
+
+// quantum.c
+size_t desk_tallies_bytes(const Lowered *code);
+void open_first_desk(Timing *timing);
+bool open_quantum(Timing *timing); // false when no SM will ever have work
+bool run_sms(Timing *timing);      // false when some must have more of their traces first
 
 // dispatch.c
 void open_all_places(Timing *timing);

@@ -2,10 +2,10 @@
 // in bulk is far cheaper than missing on it piece by piece. Nothing here changes an answer.
 #include "timing/sm.h"
 
-enum { HOST_LINE = 64, BUSY_WARPS = 8, BUSY_REQUESTS = 32 };
+enum { BUSY_WARPS = 8, BUSY_REQUESTS = 32 };
 
 ALWAYS_INLINE void prefetch_range(const void *start, size_t bytes) {
-    for (size_t offset = 0; offset < bytes; offset += HOST_LINE)
+    for (size_t offset = 0; offset < bytes; offset += HOST_LINE_BYTES)
         __builtin_prefetch((const char *)start + offset, 0, 2);
 }
 

@@ -5,7 +5,7 @@ TimingProgress timing_progress(const Timing *timing) {
     const Memory *memory = &timing->memory;
     double filled = (double)(memory->fetched_sectors + memory->write_sectors);
     TimingProgress progress = {
-        .cycles = (double)timing->agenda.start,
+        .cycles = (double)timing->start,
         .fill_cycles = filled * (double)memory->dram.sector_ticks / TICKS_PER_CYCLE /
                        memory->gpu->dram_channels,
         .l2_fills = (double)memory->new_lines / memory->l2.set_count / memory->l2.ways,
@@ -16,7 +16,7 @@ TimingProgress timing_progress(const Timing *timing) {
 }
 
 uint64_t timing_cycles(const Timing *timing) {
-    return timing->agenda.start;
+    return timing->start;
 }
 
 void timing_omit_blocks(Timing *timing, uint64_t count) {

@@ -14,17 +14,19 @@ static void *carve(char **next, size_t count, size_t item_size) {
 }
 
 size_t sm_bytes(const SmPlan *plan) {
-    return sizeof(Sm) + plan->blocks_per_sm * (plan->warps_per_block * plan->warp_bytes) +
-           plan->blocks_per_sm * sizeof(Resident) + cache_bytes(&plan->l1) +
-           plan->code_cache.chunks * sizeof(CodeChunk) +
-           plan->gpu->l1_misses_in_flight * sizeof(uint64_t) +
-           MAX_REQUESTS * (sizeof(Request) + sizeof(uint16_t) + sizeof(Access));
+    size_t bytes = sizeof(Sm) + plan->blocks_per_sm * (plan->warps_per_block * plan->warp_bytes) +
+                   plan->blocks_per_sm * sizeof(Resident) + cache_bytes(&plan->l1) +
+                   plan->code_cache.chunks * sizeof(CodeChunk) +
+                   plan->gpu->l1_misses_in_flight * sizeof(uint64_t) +
+                   MAX_REQUESTS * (sizeof(Request) + sizeof(uint16_t) + sizeof(Access)) +
+                   sizeof(Agenda);
+    return round_up(bytes, _Alignof(Sm));
 }
 
 Sm *sm_create(const SmPlan *plan, uint32_t index, void *memory) {
     char *next = memory;
     Sm *sm = carve(&next, 1, sizeof(Sm));
-    *sm = (Sm){.plan = plan, .index = index, .l1 = plan->l1, .wake = NEVER};
+    *sm = (Sm){.plan = plan, .index = index, .l1 = plan->l1};
     sm->warps = carve(&next, plan->blocks_per_sm * plan->warps_per_block, plan->warp_bytes);
     sm->residents = carve(&next, plan->blocks_per_sm, sizeof(Resident));
     sm->miss_done = carve(&next, plan->gpu->l1_misses_in_flight, sizeof(uint64_t));
@@ -34,6 +36,7 @@ Sm *sm_create(const SmPlan *plan, uint32_t index, void *memory) {
     sm->needs = carve(&next, MAX_REQUESTS, sizeof(uint16_t));
     sm->requests = carve(&next, MAX_REQUESTS, sizeof(Request));
     sm->accesses = carve(&next, MAX_REQUESTS, sizeof(Access));
+    sm->put_aside = carve(&next, 1, sizeof(Agenda));
     memset(sm->miss_done, 0, plan->gpu->l1_misses_in_flight * sizeof(uint64_t));
     memset(sm->l1.sets, 0, sm->l1.set_count * sizeof(CacheSet));
     return sm;
@@ -48,7 +51,7 @@ ALWAYS_INLINE void await_stamp(Sm *sm, unsigned id, Stamp stamp) {
         stall_until(sm, id, stamp >> STAMP_SHIFT, (Stall)(stamp & low_bits(REASON_BITS)));
     uint64_t cause = stamp >> REASON_BITS & low_bits(CAUSE_BITS);
     if (cause)
-        sm->plan->tallies[cause - 1].caused += cycles;
+        sm->tallies[cause - 1].caused += cycles;
 }
 
 // Looks at the operands of the warp's next operation.
@@ -97,7 +100,7 @@ ALWAYS_INLINE bool fetch(Sm *sm, Agenda *agenda, unsigned id) {
         __builtin_prefetch(stream->bytes + MIN(stream->read + TRACE_LOOKAHEAD, stream->written));
         warp->block = &sm->plan->code->blocks[head];
         warp->op = &sm->plan->code->ops.items[warp->block->first_op];
-        warp->tally = &sm->plan->tallies[warp->block->first_op];
+        warp->tally_offset = warp->block->first_op * sizeof(OpTally);
         if (UNLIKELY(sm->plan->code_cache.chunks))
             await_code(sm, id);
         await_operands(sm, agenda, warp, id);
@@ -139,8 +142,9 @@ ALWAYS_INLINE void count_issue(Sm *sm, const Warp *warp, unsigned id, uint64_t n
     sm->throttled &= ~bit_of(id);
     sm->counters.issued++;
     sm->counters.stalls[STALL_NOT_SELECTED] += waited;
-    warp->tally->issued++;
-    warp->tally->stalls[reason] += waited;
+    OpTally *tally = tally_of(sm, warp);
+    tally->issued++;
+    tally->stalls[reason] += waited;
     sm->since[id] = now + 1;
 }
 
@@ -172,7 +176,7 @@ ALWAYS_INLINE void issue(Sm *sm, Agenda *agenda, unsigned scheduler, unsigned id
         sm->fetching |= bit_of(id);
     } else {
         warp->op = op + 1;
-        warp->tally++;
+        warp->tally_offset += sizeof(OpTally);
         if (UNLIKELY(warp->op == warp->fetched_end))
             await_code(sm, id);
         await_operands(sm, agenda, warp, id);
@@ -246,9 +250,9 @@ ALWAYS_INLINE void run_cycle(Sm *sm, Agenda *agenda, uint64_t now) {
     }
 }
 
-void sm_begin_quantum(Sm *sm, Agenda *agenda) {
+void sm_begin_quantum(Sm *sm, uint64_t starting_places) {
     prefetch_sm(sm);
-    sm->agenda = agenda;
+    Agenda *agenda = sm->agenda;
     agenda->cursor = 0;
     FOR_EACH_BIT (id, sm->later)
         wake_at(agenda, bit_of(id), MAX(sm->since[id], agenda->start));
@@ -260,17 +264,20 @@ void sm_begin_quantum(Sm *sm, Agenda *agenda) {
         FOR_EACH_BIT (id, answered)
             await_operands(sm, agenda, warp_at(sm, id), id);
     }
-    FOR_EACH_BIT (place, sm->starting)
+    FOR_EACH_BIT (place, starting_places)
         start_block(sm, place);
-    sm->starting = 0;
 }
 
-static void end_quantum(Sm *sm, Agenda *agenda) {
+uint64_t sm_end_quantum(Sm *sm) {
+    Agenda *agenda = sm->agenda;
     sm->later = sm->ready | agenda->due[agenda->length];
     sm->ready = agenda->due[agenda->length] = 0;
-    sm->wake = sm->access_count ? 0 : NEVER;
-    FOR_EACH_BIT (id, sm->access_count ? 0 : sm->later)
-        sm->wake = MIN(sm->wake, sm->since[id]);
+    if (sm->access_count)
+        return 0;
+    uint64_t wake = NEVER;
+    FOR_EACH_BIT (id, sm->later)
+        wake = MIN(wake, sm->since[id]);
+    return wake;
 }
 
 const TraceStream *sm_run(Sm *sm) {
@@ -290,11 +297,9 @@ const TraceStream *sm_run(Sm *sm) {
             while (cursor < length && !agenda->due[cursor])
                 cursor++;
         if (cursor == length)
-            break;
+            return NULL;
         sm->ready |= agenda->due[cursor];
         agenda->due[cursor] = 0;
         run_cycle(sm, agenda, agenda->start + cursor);
     }
-    end_quantum(sm, agenda);
-    return NULL;
 }

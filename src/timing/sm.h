@@ -1,7 +1,9 @@
 // One streaming multiprocessor. During a quantum it touches nothing outside itself but the traces
-// of its own blocks, so the order in which SMs run cannot change an answer.
+// of its own blocks, and the agenda and tallies of the thread that runs it. So neither the order in
+// which SMs run, nor where, can change an answer.
 #pragma once
 
+#include "base/crew.h"
 #include "lower/code.h"
 #include "timing/activity.h"
 #include "timing/cache.h"
@@ -35,11 +37,11 @@ static inline Stamp stamp_at(uint64_t cycle, Stall reason) {
 
 typedef struct {
     const MachineOp *op;          // the next to issue; between blocks, the last that was
-    OpTally *tally;               // of that operation
     const MachineOp *fetched_end; // where it must next ask the instruction cache; or NULL
     const MachineBlock *block;    // NULL before the first
     TraceStream *stream;
     uint32_t site, lines_before; // a cursor in the block's record: lines of the sites before it
+    uint32_t tally_offset;       // of the operation's, in bytes
     uint32_t awaited_phase;
     uint8_t resident; // the place of its block
     bool arrival_follows_copies;
@@ -95,7 +97,6 @@ typedef struct {
 typedef struct {
     const Gpu *gpu;
     const Lowered *code;
-    OpTally *tallies;
     SchedulerPolicy *choose;
     CodeCachePlan code_cache;
     uint32_t warps_per_block, blocks_per_sm;
@@ -116,8 +117,9 @@ typedef struct {
 } Agenda;
 
 typedef struct {
-    const SmPlan *plan;
-    Agenda *agenda; // while it runs
+    _Alignas(HOST_LINE_BYTES) const SmPlan *plan;
+    Agenda *agenda;   // while it runs
+    OpTally *tallies; // the same
     uint32_t index;
 
     // Every resident warp is in one of these, in the agenda, or waiting at a barrier.
@@ -142,10 +144,9 @@ typedef struct {
     Resident *residents;
     uint64_t by_age[MAX_WARPS]; // the warps of each resident block, oldest first
     uint32_t resident_count;
-    uint64_t starting, finished;          // places
+    uint64_t finished;                    // places
     uint64_t active_since, counted_until; // for active_cycles
     uint64_t last_exit, last_answer;
-    uint64_t wake; // the next cycle at which it has work, or NEVER
 
     Cache l1;
     uint64_t lsu_free_at, up_free_at, down_free_at; // ticks
@@ -155,14 +156,17 @@ typedef struct {
     Request *requests;
     uint16_t *needs; // indices of requests
     Access *accesses;
+    Agenda *put_aside; // while it waits for its trace in the midst of a quantum
 } Sm;
 
 // sm.c
 size_t sm_bytes(const SmPlan *plan);
 Sm *sm_create(const SmPlan *plan, uint32_t index, void *memory);
-void sm_begin_quantum(Sm *sm, Agenda *agenda);
+void sm_begin_quantum(Sm *sm, uint64_t starting_places);
 // Runs to the end of the quantum and gives NULL, or gives the stream that it must have more of.
 const TraceStream *sm_run(Sm *sm);
+// Gives the next cycle at which it has work, or NEVER.
+uint64_t sm_end_quantum(Sm *sm);
 
 // blocks.c
 void start_block(Sm *sm, unsigned place);
@@ -196,11 +200,15 @@ static inline uint64_t bit_of(unsigned index) {
     return UINT64_C(1) << index;
 }
 
+static inline OpTally *tally_of(const Sm *sm, const Warp *warp) {
+    return (OpTally *)((char *)sm->tallies + warp->tally_offset);
+}
+
 // Gives the cycles that the stall lasts.
 static inline uint64_t stall_until(Sm *sm, unsigned id, uint64_t cycle, Stall reason) {
     uint64_t cycles = MAX(cycle, sm->since[id]) - sm->since[id];
     sm->counters.stalls[reason] += cycles;
-    warp_at(sm, id)->tally->stalls[reason] += cycles;
+    tally_of(sm, warp_at(sm, id))->stalls[reason] += cycles;
     sm->since[id] += cycles;
     return cycles;
 }

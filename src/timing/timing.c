@@ -18,7 +18,6 @@ static SmPlan plan_sms(const Gpu *gpu, const TimedLaunch *launch) {
     SmPlan plan = {
         .gpu = gpu,
         .code = launch->code,
-        .tallies = launch->tallies,
         .choose = scheduler_policies[gpu->warp_scheduler],
         .warps_per_block = occupancy->warps_per_block,
         .blocks_per_sm =
@@ -44,23 +43,42 @@ static uint32_t quantum_length(const Gpu *gpu) {
 
 // Where each part lies in the workspace. Those before `vacancies` start as zeros.
 typedef struct {
-    size_t slices, channels, vacancies, sm_pointers, sorted, moments, sms, size;
+    size_t slices, channels, vacancies, sm_pointers, notices, runnable, desks, sms, moments, sorted,
+        tallies, size;
 } Layout;
 
-static Layout lay_out(const SmPlan *plan, size_t sms) {
-    Layout layout = {.slices = sizeof(Timing)};
-    layout.channels = layout.slices + plan->gpu->l2_slices * sizeof(Slice);
-    layout.vacancies = layout.channels + plan->gpu->dram_channels * sizeof(Channel);
-    layout.sm_pointers = layout.vacancies + sms * plan->blocks_per_sm * sizeof(Vacancy);
-    layout.sorted = layout.sm_pointers + sms * sizeof(Sm *);
-    layout.moments = layout.sorted + sms * MAX_REQUESTS * sizeof(Request *);
-    layout.sms = layout.moments + moments_bytes(plan->gpu);
-    layout.size = layout.sms + sms * sm_bytes(plan);
+static size_t make_room(Layout *layout, size_t count, size_t item_bytes) {
+    size_t offset = layout->size;
+    layout->size += round_up(count * item_bytes, HOST_LINE_BYTES);
+    return offset;
+}
+
+static Layout lay_out(const SmPlan *plan, size_t sms, size_t desks) {
+    Layout layout = {.size = sizeof(Timing)};
+    layout.slices = make_room(&layout, plan->gpu->l2_slices, sizeof(Slice));
+    layout.channels = make_room(&layout, plan->gpu->dram_channels, sizeof(Channel));
+    layout.vacancies = make_room(&layout, sms * plan->blocks_per_sm, sizeof(Vacancy));
+    layout.sm_pointers = make_room(&layout, sms, sizeof(Sm *));
+    layout.notices = make_room(&layout, sms, sizeof(SmNotice));
+    layout.runnable = make_room(&layout, sms, sizeof(uint32_t));
+    layout.desks = make_room(&layout, desks, sizeof(Desk));
+    layout.sms = make_room(&layout, sms, sm_bytes(plan));
+    layout.moments = make_room(&layout, 1, moments_bytes(plan->gpu));
+    layout.sorted = make_room(&layout, sms * MAX_REQUESTS, sizeof(Request *));
+    layout.tallies = make_room(&layout, desks - 1, desk_tallies_bytes(plan->code));
     return layout;
 }
 
 static void *part_of(Workspace workspace, size_t offset) {
     return (char *)workspace.bytes + offset;
+}
+
+static void create_sms(Timing *timing, char *memory) {
+    size_t bytes = sm_bytes(&timing->plan);
+    for (uint32_t i = 0; i < timing->sm_count; i++) {
+        timing->sms[i] = sm_create(&timing->plan, i, memory + i * bytes);
+        timing->notices[i] = (SmNotice){.wake = NEVER, .requests = timing->sms[i]->requests};
+    }
 }
 
 Timing *timing_start(Card *card, const TimedLaunch *launch, Error *error) {
@@ -69,7 +87,8 @@ Timing *timing_start(Card *card, const TimedLaunch *launch, Error *error) {
     plan.code_cache = plan_code_cache(gpu, launch->code, card->is_cold);
     card->is_cold = false;
     uint32_t sms = (uint32_t)MIN(gpu->sms, launch->blocks);
-    Layout layout = lay_out(&plan, sms);
+    uint32_t desks = sms > 1 ? crew_size(launch->crew) : 1;
+    Layout layout = lay_out(&plan, sms, desks);
     Workspace workspace = card_borrow(card, layout.size);
     if (!workspace.bytes) {
         error_no_memory(error);
@@ -78,11 +97,17 @@ Timing *timing_start(Card *card, const TimedLaunch *launch, Error *error) {
     Timing *timing = memset(workspace.bytes, 0, layout.vacancies);
     timing->card = card;
     timing->workspace = workspace;
+    timing->launch = *launch;
     timing->plan = plan;
     timing->sms = part_of(workspace, layout.sm_pointers);
+    timing->notices = part_of(workspace, layout.notices);
     timing->sm_count = sms;
+    timing->desks = part_of(workspace, layout.desks);
+    timing->desk_count = desks;
+    timing->spare_tallies = part_of(workspace, layout.tallies);
     timing->sorted = part_of(workspace, layout.sorted);
-    timing->agenda.length = quantum_length(gpu);
+    timing->runnable = part_of(workspace, layout.runnable);
+    timing->length = quantum_length(gpu);
     timing->dispatch =
         (Dispatch){.traces = launch->traces,
                    .blocks_left = launch->blocks,
@@ -91,9 +116,8 @@ Timing *timing_start(Card *card, const TimedLaunch *launch, Error *error) {
     moments_start(&timing->moments, part_of(workspace, layout.moments));
     memory_start(&timing->memory, card, part_of(workspace, layout.slices),
                  part_of(workspace, layout.channels));
-    for (uint32_t i = 0; i < sms; i++)
-        timing->sms[i] =
-            sm_create(&timing->plan, i, part_of(workspace, layout.sms + i * sm_bytes(&plan)));
+    create_sms(timing, part_of(workspace, layout.sms));
+    open_first_desk(timing);
     open_all_places(timing);
     return timing;
 }
@@ -105,28 +129,19 @@ void timing_destroy(Timing *timing) {
 
 // A counting sort by cycle; within a cycle, by SM.
 static void answer_requests(Timing *timing) {
-    uint32_t next[MAX_QUANTUM + 1] = {0}, length = timing->agenda.length;
-    for (uint32_t i = 0; i < timing->sm_count; i++)
-        for (uint32_t r = 0; r < timing->sms[i]->request_count; r++)
-            next[timing->sms[i]->requests[r].issued + 1]++;
+    SmNotice *notices = timing->notices, *end = notices + timing->sm_count;
+    uint32_t next[MAX_QUANTUM + 1] = {0}, length = timing->length;
+    for (const SmNotice *sm = notices; sm < end; sm++)
+        for (uint32_t r = 0; r < sm->request_count; r++)
+            next[sm->requests[r].issued + 1]++;
     for (uint32_t cycle = 0; cycle < length; cycle++)
         next[cycle + 1] += next[cycle];
-    for (uint32_t i = 0; i < timing->sm_count; i++) {
-        Request *requests = timing->sms[i]->requests;
-        for (uint32_t r = 0, count = timing->sms[i]->request_count; r < count; r++)
-            timing->sorted[next[requests[r].issued]++] = &requests[r];
+    for (SmNotice *sm = notices; sm < end; sm++) {
+        for (Request *request = sm->requests, *last = request + sm->request_count; request < last;
+             request++)
+            timing->sorted[next[request->issued]++] = request;
     }
-    memory_answer(&timing->memory, timing->agenda.start, timing->sorted, next[length]);
-}
-
-// Skips the time in which no SM has work. False when none ever will.
-static bool open_quantum(Timing *timing) {
-    uint64_t wake = NEVER;
-    for (uint32_t i = 0; i < timing->sm_count; i++)
-        wake = MIN(wake, timing->sms[i]->wake);
-    timing->agenda.start = MAX(timing->agenda.start, wake);
-    timing->running = 0;
-    return wake != NEVER;
+    memory_answer(&timing->memory, timing->start, timing->sorted, next[length]);
 }
 
 // Warps that are left when nothing can happen any more wait at a barrier that the trace never ends.
@@ -142,25 +157,14 @@ static void finish(Timing *timing) {
     note_last_moment(timing);
 }
 
-static bool run_quantum(Timing *timing) {
-    Agenda *agenda = &timing->agenda;
-    for (; timing->running < timing->sm_count; timing->running++) {
-        Sm *sm = timing->sms[timing->running];
-        if (!timing->wanted) {
-            if (sm->wake >= agenda->start + agenda->length)
-                continue;
-            sm_begin_quantum(sm, agenda);
-        }
-        timing->wanted = sm_run(sm);
-        if (timing->wanted)
-            return false;
-    }
+static void close_quantum(Timing *timing) {
+    if (timing->launch.note_lull)
+        timing->launch.note_lull(timing->launch.context);
     answer_requests(timing);
     collect_vacancies(timing);
-    agenda->start += agenda->length;
-    if (agenda->start >= timing->moments.next_cycle)
+    timing->start += timing->length;
+    if (timing->start >= timing->moments.next_cycle)
         note_moment(timing);
-    return true;
 }
 
 TimingStatus timing_advance(Timing *timing) {
@@ -172,21 +176,26 @@ TimingStatus timing_advance(Timing *timing) {
             if (!open_quantum(timing))
                 finish(timing);
         } else {
-            if (!run_quantum(timing))
+            if (!run_sms(timing))
                 return TIMING_STARVED;
+            close_quantum(timing);
             timing->phase = PHASE_DISPATCH;
         }
     }
     return timing->phase == PHASE_DONE ? TIMING_DONE : TIMING_STARVED;
 }
 
-bool timing_is_starved(const Timing *timing) {
+bool timing_is_starved(Timing *timing) {
     const Dispatch *dispatch = &timing->dispatch;
     if (timing->phase == PHASE_DISPATCH)
         return dispatch->blocks_left && dispatch->filled < dispatch->vacancy_count &&
                !dispatch->traces->first;
     if (timing->phase == PHASE_STUCK)
         return true;
-    const TraceStream *stream = timing->wanted;
-    return stream && stream->read == stream->written && !stream->ended;
+    for (; timing->fed_count < timing->runnable_count; timing->fed_count++) {
+        const TraceStream *stream = timing->notices[timing->runnable[timing->fed_count]].wanted;
+        if (stream->read == stream->written && !stream->ended)
+            return true;
+    }
+    return false;
 }

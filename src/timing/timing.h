@@ -4,9 +4,10 @@
 //     do
 //         while (timing_is_starved(timing)) run a slice;
 //     while (timing_advance(timing) == TIMING_STARVED);
-// The answer does not depend on how far execution is ahead.
+// The answer depends neither on how far execution is ahead, nor on the size of the crew.
 #pragma once
 
+#include "base/crew.h"
 #include "gpu/occupancy.h"
 #include "lower/lower.h"
 #include "metrics/metrics.h"
@@ -28,6 +29,10 @@ typedef struct {
     Occupancy occupancy; // at least one block fits
     TraceQueue *traces;
     OpTally *tallies; // one for each operation of the code; timing only adds to them
+    Crew *crew;
+    // If set, it is told whenever the crew is about to be idle for a while.
+    void (*note_lull)(void *context);
+    void *context;
 } TimedLaunch;
 
 typedef struct Timing Timing;
@@ -45,8 +50,11 @@ void timing_destroy(Timing *timing);
 // A trace whose barriers cannot end stays STARVED, and so is never mistaken for a finished one.
 TimingStatus timing_advance(Timing *timing);
 
-// Whether timing_advance would stop again where it last stopped. Cheap.
-bool timing_is_starved(const Timing *timing);
+// Whether any of what timing_advance last stopped for is still missing. Cheap.
+bool timing_is_starved(Timing *timing);
+
+// Until this, the launch's tallies lack what other threads have counted.
+void timing_gather_tallies(Timing *timing);
 
 // When DONE: puts time_ns, cycles, overhead_cycles, achieved_occupancy, issued_instructions, and
 // every metric from l1_hit_sectors on.

@@ -85,6 +85,43 @@ static void threads_are_guests(void **state) {
     crew_destroy(crew);
 }
 
+typedef struct {
+    atomic_bool has_begun, may_end;
+    uint32_t runs;
+} Errand;
+
+static void run_errand(void *context) {
+    Errand *errand = context;
+    errand->has_begun = true;
+    while (!errand->may_end)
+        sched_yield();
+    errand->runs++;
+}
+
+static void an_errand_runs_beside_tasks_or_not_at_all(void **state) {
+    (void)state;
+    Crew *crew = crew_create(2);
+    Errand errand = {0}, ignored = {0};
+    crew_offer(crew, run_errand, &errand);
+    while (!errand.has_begun)
+        sched_yield();
+    crew_offer(crew, run_errand, &ignored);
+    Ledger ledger = {.size = 1}; // the other is busy
+    crew_run(crew, TASKS, note_task, &ledger);
+    assert_false(ledger.clashed);
+    errand.may_end = true;
+    crew_recall(crew);
+    assert_int_equal(errand.runs, 1);
+    for (unsigned run = 0; run < RUNS; run++) {
+        Errand brief = {.may_end = true};
+        crew_offer(crew, run_errand, &brief);
+        crew_recall(crew);
+        assert_int_equal(brief.runs, brief.has_begun);
+    }
+    crew_destroy(crew);
+    assert_false(ignored.has_begun);
+}
+
 static void a_forked_child_works_alone(void **state) {
     (void)state;
     Crew *crew = crew_create(4);
@@ -152,6 +189,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_task_runs_once),
         cmocka_unit_test(threads_are_guests),
+        cmocka_unit_test(an_errand_runs_beside_tasks_or_not_at_all),
         cmocka_unit_test(a_forked_child_works_alone),
         cmocka_unit_test(quotas_limit_processors),
     };

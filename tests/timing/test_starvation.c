@@ -1,4 +1,5 @@
-// Seeded random traces, written without the interpreter and handed over at different paces.
+// Seeded random traces, written without the interpreter and handed over at different paces, to
+// different numbers of threads.
 #include <stdlib.h>
 
 #include "gpu/description.h"
@@ -79,7 +80,7 @@ typedef struct {
     Timing *timing;
 } Bench;
 
-static Bench open_bench(const Gpu *gpu, TraceQueue *traces, uint64_t blocks) {
+static Bench open_bench(const Gpu *gpu, TraceQueue *traces, uint64_t blocks, Crew *crew) {
     Error error;
     Bench bench = {.card = card_create(gpu, &error)};
     bench.module = ptx_module_open(&(PtxSource){"test", kernel, sizeof kernel - 1}, 1, &error);
@@ -90,7 +91,8 @@ static Bench open_bench(const Gpu *gpu, TraceQueue *traces, uint64_t blocks) {
                           .tallies = bench.tallies,
                           .blocks = blocks,
                           .occupancy = gpu_occupancy(gpu, (BlockDemand){WARPS * WARP_SIZE, 32, 0}),
-                          .traces = traces};
+                          .traces = traces,
+                          .crew = crew};
     bench.timing = timing_start(bench.card, &launch, &error);
     return bench;
 }
@@ -134,9 +136,28 @@ static void check_that_parts_add_up(const Gpu *gpu, const Bench *bench, const Me
     assert_true(in_intervals == issued && on_sms == issued);
 }
 
-static MetricValues time_at_pace(const Gpu *gpu, unsigned steps_at_once) {
+static uint64_t hash_words(uint64_t hash, const void *words, size_t bytes) {
+    for (size_t at = 0; at < bytes; at += sizeof(uint64_t))
+        hash = hash_mix(hash, trace_line_at((const uint8_t *)words + at));
+    return hash;
+}
+
+static uint64_t hash_detail(const Gpu *gpu, const Bench *bench, const MetricValues *whole) {
+    uint64_t hash = hash_words(0, bench->tallies, lowered_op_count(bench->code) * sizeof(OpTally));
+    for (uint32_t i = 0; i < timing_interval_count(bench->timing); i++) {
+        Interval interval = timing_interval(bench->timing, whole, i);
+        hash = hash_words(hash, &interval, sizeof interval);
+        for (uint32_t sm = 0; sm < gpu->sms; sm++)
+            hash = hash_mix(hash, (uint64_t)timing_sm_issued(bench->timing, i, sm));
+    }
+    return hash;
+}
+
+static MetricValues time_at_pace(const Gpu *gpu, unsigned steps_at_once, uint32_t threads,
+                                 uint64_t *detail) {
     Writer writer = {.queue.warps_per_block = WARPS};
-    Bench bench = open_bench(gpu, &writer.queue, BLOCKS);
+    Crew *crew = crew_create(threads);
+    Bench bench = open_bench(gpu, &writer.queue, BLOCKS, crew);
     while (timing_advance(bench.timing) == TIMING_STARVED) {
         assert_true(timing_is_starved(bench.timing));
         while (timing_is_starved(bench.timing))
@@ -148,8 +169,11 @@ static MetricValues time_at_pace(const Gpu *gpu, unsigned steps_at_once) {
     MetricValues values = {0};
     timing_report(bench.timing, &values);
     power_report(gpu, &values);
+    timing_gather_tallies(bench.timing);
     check_that_parts_add_up(gpu, &bench, &values);
+    *detail = hash_detail(gpu, &bench, &values);
     close_bench(bench, &writer.queue);
+    crew_destroy(crew);
     return values;
 }
 
@@ -164,7 +188,7 @@ static void a_barrier_that_never_ends_is_not_reported_as_done(void **state) {
         put_event(&block->warps[warp], TRACE_SYNC, 1);
         block->warps[warp].ended = true;
     }
-    Bench bench = open_bench(&gpu, &traces, 1);
+    Bench bench = open_bench(&gpu, &traces, 1, NULL);
     assert_int_equal(timing_advance(bench.timing), TIMING_STARVED);
     assert_true(timing_is_starved(bench.timing));
     close_bench(bench, &traces);
@@ -178,10 +202,15 @@ static void check_card(const char *const *settings) {
         assert_true(gpu_set(&gpu, *settings, &error));
     assert_true(gpu_check(&gpu, &error));
 
-    MetricValues whole = time_at_pace(&gpu, BLOCKS * TURNS * WARPS);
-    for (unsigned pace = 1; pace < 30; pace += 7) {
-        MetricValues paced = time_at_pace(&gpu, pace);
+    static const struct {
+        unsigned pace, threads;
+    } runs[] = {{1, 1}, {8, 2}, {15, 3}, {22, 1}, {29, 8}, {BLOCKS * TURNS * WARPS, 3}};
+    uint64_t whole_detail, detail;
+    MetricValues whole = time_at_pace(&gpu, BLOCKS * TURNS * WARPS, 1, &whole_detail);
+    for (size_t i = 0; i < COUNT_OF(runs); i++) {
+        MetricValues paced = time_at_pace(&gpu, runs[i].pace, runs[i].threads, &detail);
         assert_memory_equal(paced.value, whole.value, sizeof whole.value);
+        assert_int_equal(detail, whole_detail);
     }
     double accounted = whole.value[METRIC_ISSUED_INSTRUCTIONS];
     for (Metric stall = METRIC_STALL_DEPENDENCY; stall <= METRIC_STALL_NOT_SELECTED; stall++)

@@ -1,0 +1,35 @@
+// Lets a launch that is not being timed run its blocks on all threads.
+#include "device/simulation_state.h"
+
+void simulation_note_log(Simulation *simulation, const TraceLog *log, size_t from) {
+    if (simulation->survey)
+        survey_read(simulation->survey, log, from);
+}
+
+static void take_slice(void *context, const TraceLog *slice) {
+    Simulation *simulation = context;
+    simulation_note_log(simulation, slice, 0);
+    if (simulation->phase == PHASE_WARMING)
+        warm_from_log(simulation->kernel->warmer, slice);
+    if (simulation->phase != PHASE_HOLDING)
+        return;
+    memcpy(simulation->log.bytes + simulation->log.length, slice->bytes, slice->length);
+    simulation->log.length += slice->length;
+}
+
+bool simulation_spread(Simulation *simulation) {
+    Simulator *simulator = simulation->kernel->simulator;
+    TraceLog *log = &simulation->log;
+    bool holds = simulation->phase == PHASE_HOLDING;
+    if (!simulator->spread || simulation->phase == PHASE_TIMING ||
+        log->length > (holds ? MOST_HELD_BYTES : 0) ||
+        !execution_may_spread(simulation->execution, simulation->kernel->setbacks))
+        return false;
+    // Warming treats the last slice apart; and whether to time is decided at one exact slice.
+    SpreadClient client = {take_slice, simulation, &simulation->kernel->setbacks,
+                           .log_room = holds ? MOST_HELD_BYTES - log->length : UINT64_MAX,
+                           .leaves_last = simulation->phase == PHASE_WARMING};
+    if (holds && !trace_log_reserve(log, client.log_room))
+        return false;
+    return execution_spread(simulation->execution, simulator->spread, client) != 0;
+}
