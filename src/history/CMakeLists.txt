@@ -1,1 +1,1 @@
-warpgauge_layer(history wg_findings wg_profile)
+warpgauge_layer(history wg_findings wg_profile wg_learn)

@@ -14,6 +14,8 @@ bool profile_as_csv(FILE *file, Profile *profile, const Summary *summary, const 
 bool regions_as_text(const Output *output, const Summary *summary, const ProfileView *view,
                      Error *error);
 json_object *json_regions(const Summary *summary);
+json_object *json_facts(const RunInfo *info);
+json_object *json_notices(const RunInfo *info);
 json_object *json_origins(unsigned origins);
 
 void comparison_as_text(const Output *output, const Comparison *comparison);

@@ -38,7 +38,7 @@ json_object *json_origins(unsigned origins) {
     return array;
 }
 
-static json_object *json_facts(const RunInfo *info) {
+json_object *json_facts(const RunInfo *info) {
     json_object *facts = json_object_new_object();
     for (uint32_t i = 0; i < info->facts.count; i++) {
         Fact fact = info->facts.items[i];
@@ -51,7 +51,7 @@ static json_object *json_facts(const RunInfo *info) {
     return facts;
 }
 
-static json_object *json_notices(const RunInfo *info) {
+json_object *json_notices(const RunInfo *info) {
     json_object *notices = json_object_new_array();
     for (uint32_t i = 0; i < info->notices.count; i++) {
         json_object *notice = json_object_new_object();
