@@ -115,6 +115,11 @@ bool child_start(Child *child, char **argv, const char *variable, Error *error) 
     return ok;
 }
 
+bool child_start_natively(Child *child, char **argv, char *variable, Error *error) {
+    *child = (Child){0};
+    return spawn(child, argv, variable, variable, error);
+}
+
 ChildState child_wait(Child *child, unsigned milliseconds) {
     struct timespec patience = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
     siginfo_t info;

@@ -23,6 +23,9 @@ typedef struct {
 // through child_wait, and the child does not outlive it.
 bool child_start(Child *child, char **argv, const char *variable, Error *error);
 
+// The same, but without the simulator.
+bool child_start_natively(Child *child, char **argv, char *variable, Error *error);
+
 typedef enum {
     CHILD_RUNNING,
     CHILD_SUSPENDING, // Ctrl-Z: tidy the terminal, then call child_suspend

@@ -27,3 +27,6 @@ bool report_as_page(FILE *file, const Reported *reported, Error *error);
 
 // In Chrome's trace event format, which Perfetto opens.
 bool report_as_trace(FILE *file, const Reported *reported, Error *error);
+
+// All that comes before the events, each of which then starts with a comma.
+void trace_begin(FILE *file);

@@ -92,13 +92,17 @@ static bool print_guarded(FILE *file, Arena *arena, const Reported *reported, Er
     return ok;
 }
 
-bool report_as_trace(FILE *file, const Reported *reported, Error *error) {
+void trace_begin(FILE *file) {
     fprintf(file,
             "{ \"otherData\": { " TRACE_MARK " " WARPGAUGE_VERSION "\", \"format\": %d },\n"
             "\"displayTimeUnit\": \"ns\", \"traceEvents\": [\n"
             "{ \"name\": \"process_sort_index\", \"ph\": \"M\", \"pid\": 1, "
             "\"args\": { \"sort_index\": 0 } }",
             JSON_FORMAT_VERSION);
+}
+
+bool report_as_trace(FILE *file, const Reported *reported, Error *error) {
+    trace_begin(file);
     Arena arena = {0};
     bool ok = print_guarded(file, &arena, reported, error);
     arena_release(&arena);
