@@ -24,7 +24,7 @@ Bytes file_read(Study *study, const char *path, size_t most) {
     return (Bytes){bytes, length};
 }
 
-void file_write(Study *study, const char *path, Bytes bytes) {
+void study_write_file(Study *study, const char *path, Bytes bytes) {
     struct stat status;
     if (!stat(path, &status) && !S_ISREG(status.st_mode))
         study_fail(study, "cannot write %s: it is not an ordinary file", path);

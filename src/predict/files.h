@@ -12,7 +12,7 @@ typedef struct {
 Bytes file_read(Study *study, const char *path, size_t most);
 
 // The path holds either what it did or all of the bytes, whatever happens.
-void file_write(Study *study, const char *path, Bytes bytes);
+void study_write_file(Study *study, const char *path, Bytes bytes);
 
 // Gives up on a file of Python's pickle module, which is a program and is never run.
 void file_refuse_pickle(Study *study, const char *path, Bytes start);

@@ -168,7 +168,7 @@ void models_write(Study *study, const ModelSet *models, const char *path) {
     pass_set(&codec, &set);
     pass_whole(&codec, (uint32_t)crc32_z(0, codec.written.items, codec.written.count), 0,
                UINT32_MAX);
-    file_write(study, path, (Bytes){codec.written.items, codec.written.count});
+    study_write_file(study, path, (Bytes){codec.written.items, codec.written.count});
 }
 
 ModelSet models_parse(Study *study, Bytes bytes, const char *origin) {

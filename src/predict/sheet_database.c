@@ -146,7 +146,7 @@ static void write_table(Study *study, void *context) {
     session->held = (char *)sqlite3_serialize(session->database, "main", &length, 0);
     if (!session->held)
         study_fail(study, "out of memory");
-    file_write(study, session->path, (Bytes){(uint8_t *)session->held, (size_t)length});
+    study_write_file(study, session->path, (Bytes){(uint8_t *)session->held, (size_t)length});
 }
 
 void sheet_write(Study *study, const Sheet *sheet, const char *path) {
