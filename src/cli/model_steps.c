@@ -52,7 +52,7 @@ static void save(Study *study, const Sheet *sheet, const char *path) {
         study_fail(study, "out of memory");
     const char *kept = arena_string(&study->arena, text, length);
     free(text);
-    file_write(study, path, (Bytes){(const uint8_t *)kept, length});
+    study_write_file(study, path, (Bytes){(const uint8_t *)kept, length});
 }
 
 static void save_and_tell(Study *study, ModelJob *job, Sheet sheet) {
