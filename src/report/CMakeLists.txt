@@ -3,7 +3,7 @@ warpgauge_layer(report wg_history wg_predict wg_correlate wg_import wg_sample wg
 
 # Each page is web/NAME/main.js with all that it imports, as the PageBundle NAME_bundle.
 find_package(Python3 3.8 REQUIRED COMPONENTS Interpreter)
-file(GLOB_RECURSE web CONFIGURE_DEPENDS web/*.html web/*.css web/*.js)
+file(GLOB_RECURSE web CONFIGURE_DEPENDS web/*.html web/*.css web/*.js web/*/page.json)
 file(GLOB entries CONFIGURE_DEPENDS web/*/main.js)
 foreach(entry ${entries})
   get_filename_component(folder ${entry} DIRECTORY)

@@ -2,6 +2,7 @@
 
 Browsers do not load modules from a file on disk, so each module becomes a function in one script.
 Only named imports, and `export` before a declaration, are understood; anything else is refused.
+A page's page.json may fill the shell's "head" and "script-sources".
 """
 
 from __future__ import annotations
@@ -50,7 +51,11 @@ def page_of(page: str) -> str:
     script = "".join(modules.values())
     sheets = [sheet for folder in ("lib", page) for sheet in sorted((WEB / folder).glob("*.css"))]
     style = "".join(sheet.read_text("utf-8") for sheet in sheets)
+    own = WEB / page / "page.json"
     parts = {
+        "head": "",
+        "script-sources": "",
+        **(json.loads(own.read_text("utf-8")) if own.exists() else {}),
         "script": script,
         "style": style,
         "script-digest": digest(script),

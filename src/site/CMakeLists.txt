@@ -1,0 +1,1 @@
+warpgauge_layer(site wg_suite wg_store wg_report wg_learn)
