@@ -1,4 +1,5 @@
 #include <fnmatch.h>
+#include <string.h>
 
 #include "profile/counters.h"
 
@@ -10,6 +11,7 @@ static const struct {
     {COUNTS_CPU_TIME, COUNTER_CPU_TIME},
     {COUNTS_CPU_TIME, "*@(task|cpu)[-_]clock*"},
     {COUNTS_WAITS, COUNTER_WAITS},
+    {COUNTS_WAITS, COUNTER_BLOCKED},
     {COUNTS_SCHEDULING, COUNTER_PREEMPTIONS},
     {COUNTS_SCHEDULING, "*@(context[-_]switches|migrations)*"},
     {COUNTS_PAGE_FAULTS, "*@(page|minor|major)[-_]faults*"},
@@ -33,4 +35,8 @@ CounterRole counter_role(const char *name) {
         if (!fnmatch(roles[i].pattern, name, FNM_EXTMATCH | FNM_CASEFOLD))
             return roles[i].role;
     return COUNTS_OTHER;
+}
+
+bool counter_is_time(const char *name) {
+    return counter_role(name) == COUNTS_CPU_TIME || !strcmp(name, COUNTER_BLOCKED);
 }

@@ -120,23 +120,36 @@ void pass_writer_close(PassWriter *writer) {
     free(writer);
 }
 
+bool profile_add_passes(Profile *profile, const Passes *passes, Error *error) {
+    PassWriter *writer =
+        pass_writer_open(profile, passes->counters.items, passes->counters.count, error);
+    bool ok = writer;
+    for (uint32_t i = 0; ok && i < passes->passes.count; i++)
+        ok = pass_writer_add(writer, &passes->passes.items[i], error);
+    pass_writer_close(writer);
+    return ok;
+}
+
+static bool has_column(Profile *profile, const char *table, const char *column) {
+    return !sqlite3_table_column_metadata(profile->database, NULL, table, column, NULL, NULL, NULL,
+                                          NULL, NULL);
+}
+
+bool profile_has_passes(Profile *profile) {
+    return has_column(profile, "passes", NULL);
+}
+
 typedef struct {
     Passes *passes;
-    bool has_tables, has_times;
     const char *damage;
     NameTable by_name;
     LIST(const char *) names;
 } Reading;
 
-static void note_table(sqlite3_stmt *row, Arena *arena, void *context) {
-    (void)arena;
-    Reading *reading = context;
-    *(strcmp(peek_text(row, 0), "passes") ? &reading->has_times : &reading->has_tables) = true;
-}
-
 static void read_counter(sqlite3_stmt *row, Arena *arena, void *context) {
     Reading *reading = context;
-    if (sqlite3_column_int64(row, 0) != reading->passes->counters.count)
+    uint32_t count = reading->passes->counters.count;
+    if (sqlite3_column_int64(row, 0) != count || count >= MAX_COUNTERS)
         reading->damage = "a counter has lost its name";
     const char *name = copy_text(row, 1, arena);
     *LIST_PUSH(arena, reading->passes->counters) = name;
@@ -202,18 +215,14 @@ static void read_pass(sqlite3_stmt *row, Arena *arena, void *context) {
 bool profile_read_passes(Profile *profile, Arena *arena, Passes *passes, Error *error) {
     *passes = (Passes){0};
     Reading reading = {.passes = passes};
-    if (!database_read_rows(profile,
-                            "SELECT name FROM sqlite_schema WHERE type = 'table' AND (name = "
-                            "'passes' OR name = 'metric_values' AND sql LIKE '% time_ns %')",
-                            note_table, arena, &reading, error))
-        return false;
-    if (!reading.has_tables)
+    if (!profile_has_passes(profile))
         return true;
+    bool has_times = has_column(profile, "metric_values", "time_ns");
     return database_read_rows(profile, "SELECT number, name FROM counters ORDER BY number",
                               read_counter, arena, &reading, error) &&
-           database_read_rows(
-               profile, reading.has_times ? SELECT_PASSES("v.time_ns") : SELECT_PASSES("NULL"),
-               read_pass, arena, &reading, error) &&
+           database_read_rows(profile,
+                              has_times ? SELECT_PASSES("v.time_ns") : SELECT_PASSES("NULL"),
+                              read_pass, arena, &reading, error) &&
            (!reading.damage || database_damaged(profile, reading.damage, error));
 }
 

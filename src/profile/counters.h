@@ -5,11 +5,12 @@
 #include "profile/profile.h"
 
 #define MODE_RECORD "record"             // FACT_MODE of a profile that `warpgauge record` made
-#define FACT_CPU_COUNTERS "cpu_counters" // "hardware", "software" or "rusage"
+#define FACT_CPU_COUNTERS "cpu_counters" // "hardware" or "software"
 #define FACT_WALL_NS "wall_ns"           // how long one execution of the whole program took
 
-// Every recorded pass has these, whatever the machine allows.
+// Recorded passes have these on any machine. Only the second can be unknown.
 #define COUNTER_CPU_TIME "cpu_time_ns"
+#define COUNTER_BLOCKED "blocked_ns" // asleep, rather than running or waiting for a processor
 #define COUNTER_MINOR_FAULTS "minor_faults"
 #define COUNTER_MAJOR_FAULTS "major_faults"
 #define COUNTER_WAITS "voluntary_switches" // the thread slept: on a lock, for input, on a timer
@@ -43,8 +44,14 @@ typedef struct {
     LIST(Pass) passes; // in the order of the samples; equal names are equal pointers
 } Passes;
 
+// The three functions above in one.
+bool profile_add_passes(Profile *profile, const Passes *passes, Error *error);
+
 // Both lists are empty for a profile without any.
 bool profile_read_passes(Profile *profile, Arena *arena, Passes *passes, Error *error);
+
+// Whether it has their tables, as a profile from `record` or from AutoPerf's files does.
+bool profile_has_passes(Profile *profile);
 
 // The counter's index, or -1.
 int passes_find_counter(const Passes *passes, const char *name);
@@ -69,3 +76,6 @@ typedef enum {
 
 // What a counter tells of, from its name: ours, perf's, libpfm4's or PAPI's.
 CounterRole counter_role(const char *name);
+
+// Whether its unit is the nanosecond.
+bool counter_is_time(const char *name);

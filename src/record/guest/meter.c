@@ -1,0 +1,85 @@
+// Reading one thread's counters, in two system calls.
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "record/guest/guest.h"
+
+void meter_open(Meter *meter) {
+    int first = guest_log->first_file;
+    long file = syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
+    *meter = (Meter){.scheduler_file = file_moved_up((int)file, first), .switches = UINT64_MAX};
+    meter->failure = group_open(&meter->group, guest_log->events, guest_log->event_count, first);
+}
+
+void meter_close(Meter *meter) {
+    group_close(&meter->group);
+    if (meter->scheduler_file >= 0)
+        syscall(SYS_close, meter->scheduler_file);
+    meter->scheduler_file = -1;
+}
+
+static uint64_t clock_ns(clockid_t clock) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+// The file says "RUNNING QUEUED SLICES". A kernel that keeps no such account gives zeros.
+static void read_queued(Meter *meter) {
+    char text[80], *rest;
+    long length = syscall(SYS_pread64, meter->scheduler_file, text, sizeof text - 1, 0);
+    text[length > 0 ? length : 0] = '\0';
+    strtoull(text, &rest, 10);
+    meter->queued_ns = strtoull(rest, &rest, 10);
+    if (!strtoull(rest, &rest, 10))
+        meter->scheduler_file = -1; // not closed, since the number may now be the program's
+}
+
+static void read_usage(Meter *meter, uint64_t *gauges) {
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    gauges[GAUGE_MINOR_FAULTS] = (uint64_t)usage.ru_minflt;
+    gauges[GAUGE_MAJOR_FAULTS] = (uint64_t)usage.ru_majflt;
+    gauges[GAUGE_WAITS] = (uint64_t)usage.ru_nvcsw;
+    gauges[GAUGE_PREEMPTIONS] = (uint64_t)usage.ru_nivcsw;
+    // Time in the queue grows only at a switch, so most passes need not ask.
+    uint64_t switches = gauges[GAUGE_WAITS] + gauges[GAUGE_PREEMPTIONS];
+    if (switches != meter->switches && meter->scheduler_file >= 0)
+        read_queued(meter);
+    meter->switches = switches;
+    gauges[GAUGE_QUEUED_NS] = meter->queued_ns;
+}
+
+// A group brings the thread's CPU time with it, which saves a system call.
+static void read_processor(Meter *meter, uint64_t *gauges) {
+    GroupReading reading;
+    if (!meter->group.count) {
+        gauges[GAUGE_CPU_NS] = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    } else if (group_read(&meter->group, &reading)) {
+        gauges[GAUGE_CPU_NS] = reading.enabled_ns;
+        gauges[GAUGE_UNCOUNTED_NS] = reading.enabled_ns - reading.running_ns;
+        memcpy(gauges + GAUGE_FIRST_EVENT, reading.values, reading.count * sizeof *gauges);
+    } else {
+        meter->failure = EBADF; // the program has closed it
+        meter->group.count = 0;
+        gauges[GAUGE_CPU_NS] = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    }
+}
+
+void meter_read_before(Meter *meter, uint64_t *gauges) {
+    read_usage(meter, gauges);
+    read_processor(meter, gauges);
+    gauges[GAUGE_WALL_NS] = clock_ns(CLOCK_MONOTONIC);
+}
+
+void meter_read_after(Meter *meter, uint64_t *gauges) {
+    gauges[GAUGE_WALL_NS] = clock_ns(CLOCK_MONOTONIC);
+    read_processor(meter, gauges);
+    read_usage(meter, gauges);
+}
