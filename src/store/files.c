@@ -27,7 +27,7 @@ static bool make_parent(const char *file, Error *error) {
     return folder_make(dirname(path.text), error);
 }
 
-bool file_write(const char *path, const void *bytes, size_t length, Error *error) {
+bool file_put(const char *path, const void *bytes, size_t length, Error *error) {
     FILE *file = fopen(path, "wbe");
     if (!file && errno == ENOENT) {
         if (!make_parent(path, error))
@@ -43,7 +43,7 @@ bool file_write(const char *path, const void *bytes, size_t length, Error *error
 bool file_copy(const char *from, const char *to, Error *error) {
     Text bytes = {0};
     bool ok =
-        file_read_whole(from, &bytes, error) && file_write(to, bytes.bytes, bytes.length, error);
+        file_read_whole(from, &bytes, error) && file_put(to, bytes.bytes, bytes.length, error);
     text_release(&bytes);
     return ok;
 }

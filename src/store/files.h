@@ -14,7 +14,7 @@ Path path_join(const char *folder, const char *name);
 
 // All three make the folders that the file needs. A move is atomic.
 bool file_copy(const char *from, const char *to, Error *error);
-bool file_write(const char *path, const void *bytes, size_t length, Error *error);
+bool file_put(const char *path, const void *bytes, size_t length, Error *error);
 bool file_move(const char *from, const char *to, Error *error);
 
 // Waits until a file, or a folder's list of names, is on the disk; or all of its file system.

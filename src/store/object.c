@@ -37,7 +37,7 @@ bool object_write(const char *path, const void *content, size_t length, Error *e
     memcpy(bytes, header, HEADER_LENGTH);
     size_t packed = ZSTD_compress(bytes + HEADER_LENGTH, room, content, length, COMPRESSION_LEVEL);
     bool ok = ZSTD_isError(packed) ? error_no_memory(error)
-                                   : file_write(path, bytes, HEADER_LENGTH + packed, error);
+                                   : file_put(path, bytes, HEADER_LENGTH + packed, error);
     free(bytes);
     return ok;
 }

@@ -186,7 +186,7 @@ bool remote_copy(const Remote *remote, Transfer transfer, const Text *names, con
         return error_no_memory(error);
     if (!names->length)
         return true;
-    if (!file_write(list.text, names->bytes, names->length, error))
+    if (!file_put(list.text, names->bytes, names->length, error))
         return false;
     int status = run(remote, argv, NULL, error);
     return !status || (!is_up && status == RCLONE_NO_SUCH_FOLDER);

@@ -84,7 +84,7 @@ static bool unpack_attachment(Store *store, const char *id, const char *path, Er
     size_t length = 0;
     const char *content =
         read_object(store, path_join(ATTACHMENTS_FOLDER, id).text, id, &arena, &length, error);
-    bool ok = content && file_write(path, content, length, error);
+    bool ok = content && file_put(path, content, length, error);
     if (!ok)
         unlink(path);
     arena_release(&arena);

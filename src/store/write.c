@@ -132,7 +132,7 @@ static bool stage_mark(Store *store, Error *error) {
     Path path;
     text_format(&name, RESULTS_FOLDER "/" FORMAT_MARK "%d", STORE_FORMAT_VERSION);
     bool ok = draft_path(store, &name, &path, error) &&
-              file_write(path.text, words, strlen(words), error) &&
+              file_put(path.text, words, strlen(words), error) &&
               stage_file(store, STAGE_RESULTS, &name, error);
     text_release(&name);
     return ok;
