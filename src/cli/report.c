@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/replacing.h"
-#include "cli/command.h"
+#include "cli/passes.h"
 #include "report/pages.h"
 
 enum { OPTION_TRACE = OPTION_OWN, OPTION_THRESHOLD };
@@ -93,6 +93,8 @@ static int execute(const Arguments *arguments) {
     Error error;
     bool ok = may_replace(page_path, PAGE_MARK, "page", &error) &&
               may_replace(trace_path, TRACE_MARK, "trace", &error);
+    if (ok && operands_have_passes(arguments))
+        return report_on_passes(arguments, page_path, trace_path, threshold_percent / 100);
     for (uint32_t i = 0; ok && i < reported.count; i++)
         ok = open_profile(&profiles[i], arguments->operands[i], &error);
     if (ok && reported.count == MOST_REPORTED) {
