@@ -1,15 +1,23 @@
 // warpgauge show
 #include "base/suggest.h"
 #include "cli/command.h"
+#include "cli/finding_cases.h"
+#include "cli/passes.h"
+#include "report/cases.h"
 
-enum { OPTION_KERNEL = OPTION_OWN, OPTION_TABLE };
+enum { OPTION_KERNEL = OPTION_OWN, OPTION_TABLE, OPTION_STORE, OPTION_SETTING };
 
 static ProfileView view;
+static const char *store_location, *setting;
 
 static bool take_option(int option, const char *value, Error *error) {
     static const char *const tables[TABLE_COUNT] = {"launches", "findings", "lines"};
     if (option == OPTION_KERNEL)
         view.kernel = value;
+    if (option == OPTION_STORE)
+        store_location = value;
+    if (option == OPTION_SETTING)
+        setting = value;
     if (option != OPTION_TABLE)
         return true;
     for (view.table = 0; view.table < TABLE_COUNT; view.table++)
@@ -43,11 +51,33 @@ static int show(Profile *profile, const Summary *summary, Format format) {
     return report_profile(&output, profile, summary, &view, &error) ? EXIT_FINE : fail_with(&error);
 }
 
+static int show_cases(const Arguments *arguments) {
+    if (view.kernel || view.table != TABLE_LAUNCHES)
+        return fail_usage(&show_command,
+                          "takes --kernel and --table only for a profile of kernels");
+    Output output = output_to(stdout, arguments->format);
+    CaseSet set = {0};
+    Error error;
+    Store *store = store_location ? store_open(store_location, &error) : NULL;
+    bool ok = (store || !store_location) &&
+              cases_find(arguments->operands[0], store, setting, NULL, &set, &error) &&
+              report_cases(&output, &set, &error);
+    case_set_release(&set);
+    store_close(store);
+    return ok ? EXIT_FINE : fail_with(&error);
+}
+
 static int execute(const Arguments *arguments) {
     if (arguments->operand_count != 1)
         return fail_usage(&show_command, "takes one profile");
     if (view.table != TABLE_LAUNCHES && arguments->format != FORMAT_CSV)
         return fail_usage(&show_command, "takes --table only with --format csv");
+    if (setting && !store_location)
+        return fail_usage(&show_command, "takes --setting only with --store");
+    if (!store_location && operands_have_passes(arguments))
+        return show_passes(arguments, &view);
+    if (store_location || names_cases(arguments->operands[0]))
+        return show_cases(arguments);
     Error error;
     Profile *profile = profile_open(arguments->operands[0], &error);
     if (!profile)
@@ -67,6 +97,10 @@ static const Option options[] = {
     FORMAT_OPTION("JSON and CSV list every launch"),
     {OPTION_TABLE, "table", "launches|findings|lines",
      "which of these CSV holds (default launches)"},
+    OPTION_HEADING("For benchmark results"),
+    {OPTION_STORE, "store", "STORE", "PROFILE is a commit, a release or pulls/NAME in this store"},
+    {OPTION_SETTING, "setting", "TEXT",
+     "the machine, environment or GPU to take, where it has several"},
     {0},
 };
 
@@ -74,7 +108,8 @@ const Command show_command = {
     .name = "show",
     .summary = "print a profile's kernels, and what limits each",
     .usage = "PROFILE [OPTION]...",
-    .about = "Print each kernel's results, what limits it, and what to change.",
+    .about = "Print each kernel's results, what limits it, and what to change. Of benchmark "
+             "results, print each case.",
     .options = options,
     .examples = "warpgauge show app.wgp\n"
                 "warpgauge show app.wgp --kernel transpose\n"

@@ -3,14 +3,9 @@
 #include "history/value_change.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "learn/ranks.h"
-#include "learn/statistics.h"
-
-#define DEVIATIONS_99 2.576
-#define DEVIATIONS_PER_MAD 1.4826
+#include "learn/spread.h"
 
 // Repetitions within a run do not show how far a machine drifts between runs.
 #define DRIFT 0.03
@@ -28,34 +23,17 @@ static double relative(double difference, double base) {
     return difference == 0 ? 0 : copysign(INFINITY, difference);
 }
 
-// The median deviation passes over a slow first repetition, which does not move the median either.
 static double spread_of(const CaseValue *value, Arena *arena) {
-    enum { FEWEST_FOR_A_MEDIAN = 5 };
-    uint32_t count = value->sample_count;
-    if (count < 2)
-        return value->spread;
-    Moments moments = {0};
-    double *deviations = ARENA_NEW(arena, double, count);
-    for (uint32_t i = 0; i < count; i++) {
-        moments_add(&moments, value->samples[i]);
-        deviations[i] = fabs(value->samples[i] - value->value);
-    }
-    double robust = DEVIATIONS_PER_MAD * median_of(deviations, count);
-    return count >= FEWEST_FOR_A_MEDIAN && robust > 0 ? robust : sqrt(moments_variance(&moments));
+    return value->spread > 0 || value->sample_count < 2
+               ? value->spread
+               : spread_about(value->samples, value->sample_count, value->value, arena);
 }
 
 // Half the width of the 99% interval.
 static double doubt_of(const CaseValue *value, double spread) {
-    // Student's t for 1 to 5 degrees of freedom; the formula after it is within 4%.
-    static const double student[] = {63.66, 9.925, 5.841, 4.604, 4.032};
-    uint32_t count = value->sample_count;
     if (value->has_interval)
         return (value->high - value->low) / 2;
-    if (count < 2)
-        return spread;
-    double t = count - 2 < COUNT_OF(student) ? student[count - 2]
-                                             : DEVIATIONS_99 + 6.0 / (double)(count - 1);
-    return t * spread / sqrt(count);
+    return value->sample_count < 2 ? spread : doubt_99(spread, value->sample_count);
 }
 
 static double quantile(const double *sorted, uint32_t count, double share) {

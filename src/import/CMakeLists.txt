@@ -1,2 +1,2 @@
 find_package(ZLIB REQUIRED)
-warpgauge_layer(import wg_profile ZLIB::ZLIB)
+warpgauge_layer(import wg_profile wg_learn ZLIB::ZLIB)

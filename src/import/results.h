@@ -43,3 +43,6 @@ bool results_visit(const char *path, const ResultsVisitor *visitor, Error *error
 
 // Whether the path is a folder, or a regular file that starts like one of these formats.
 bool results_recognize(const char *path);
+
+// Seconds since 1970 of an ISO 8601 date, with or without a time and a zone. 0 for any other text.
+int64_t results_parse_date(const char *text);

@@ -5,7 +5,7 @@
 #include "report/cases.h"
 #include "report/words.h"
 
-static const char *const verdict_names[] = {
+const char *const verdict_names[] = {
     [VERDICT_FINE] = "fine", [VERDICT_REGRESSION] = "regression", [VERDICT_NONE] = "none"};
 
 // Rounded, to give back what was typed and not its hundredth multiplied out again.
@@ -28,7 +28,7 @@ static json_object *json_value_change(const ValueChange *value) {
     return object;
 }
 
-static json_object *json_change(const CaseChange *change) {
+json_object *json_case_change(const CaseChange *change) {
     json_object *object = json_case_identity(changed_case(change));
     json_object *values = json_object_new_array();
     for (uint32_t i = 0; i < change->value_count; i++)
@@ -43,7 +43,7 @@ static json_object *json_change(const CaseChange *change) {
 static bool as_json(FILE *file, const CaseComparison *comparison, Error *error) {
     json_object *document = json_document(), *cases = json_object_new_array();
     for (uint32_t i = 0; i < comparison->cases.count; i++)
-        json_object_array_add(cases, json_change(&comparison->cases.items[i]));
+        json_object_array_add(cases, json_case_change(&comparison->cases.items[i]));
     json_put(document, "verdict", json_text(verdict_names[comparison->verdict]));
     json_put(document, "obstacles",
              json_texts(comparison->obstacles.items, comparison->obstacles.count));
@@ -56,9 +56,8 @@ static bool as_json(FILE *file, const CaseComparison *comparison, Error *error) 
     return ok;
 }
 
-// `value` is NULL for a case that has none to compare.
-static void csv_change(Csv *csv, const CaseChange *change, const ValueChange *value,
-                       Verdict verdict) {
+void csv_case_change(Csv *csv, const CaseChange *change, const ValueChange *value,
+                     Verdict verdict) {
     csv_case_identity(csv, changed_case(change));
     csv_text(csv, judged_names[value ? value->judged : change->judged]);
     csv_text(csv, value ? value->after->name : NULL);
@@ -77,14 +76,12 @@ static void csv_change(Csv *csv, const CaseChange *change, const ValueChange *va
 
 static void as_csv(FILE *file, const CaseComparison *comparison) {
     Csv csv = {.file = file};
-    fputs("case,benchmark,change,name,unit,old,new,change_percent,low_percent,high_percent,"
-          "threshold_percent,basis,note,verdict\n",
-          file);
+    fputs(CASE_CHANGE_COLUMNS, file);
     for (uint32_t i = 0; i < comparison->cases.count; i++) {
         const CaseChange *change = &comparison->cases.items[i];
         for (uint32_t v = 0; v < MAX(change->value_count, 1); v++)
-            csv_change(&csv, change, change->value_count ? &change->values[v] : NULL,
-                       comparison->verdict);
+            csv_case_change(&csv, change, change->value_count ? &change->values[v] : NULL,
+                            comparison->verdict);
     }
 }
 

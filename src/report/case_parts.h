@@ -1,7 +1,7 @@
 // What the reports of cases share.
 #pragma once
 
-#include "profile/cases.h"
+#include "history/judge.h"
 #include "report/csv.h"
 #include "report/json.h"
 
@@ -14,3 +14,18 @@ json_object *json_case_identity(const Case *of);
 
 // Two fields: the case's label, and its benchmark.
 void csv_case_identity(Csv *csv, const Case *of);
+
+extern const char *const verdict_names[VERDICT_NONE + 1];
+
+json_object *json_case(const Case *of);
+json_object *json_case_change(const CaseChange *change);
+
+#define CASE_VALUE_COLUMNS                                                                         \
+    "case,benchmark,status,name,value,unit,low,high,spread,better,origin,version,reason\n"
+#define CASE_CHANGE_COLUMNS                                                                        \
+    "case,benchmark,change,name,unit,old,new,change_percent,low_percent,high_percent,threshold_"   \
+    "percent,basis,note,verdict\n"
+
+// Each ends its row. `value` is NULL for a case that has none.
+void csv_case_value(Csv *csv, const Case *of, const CaseValue *value);
+void csv_case_change(Csv *csv, const CaseChange *change, const ValueChange *value, Verdict verdict);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "report/case_parts.h"
+#include "report/formats.h"
 #include "report/table.h"
 #include "report/words.h"
 
@@ -68,7 +69,7 @@ static json_object *json_value(const CaseValue *value) {
     return object;
 }
 
-static json_object *json_case(const Case *of) {
+json_object *json_case(const Case *of) {
     json_object *object = json_case_identity(of), *values = json_object_new_array();
     for (uint32_t i = 0; i < of->value_count; i++)
         json_object_array_add(values, json_value(&of->values[i]));
@@ -82,6 +83,10 @@ static json_object *json_case(const Case *of) {
 
 static bool as_json(FILE *file, const CaseSet *set, Error *error) {
     json_object *document = json_document(), *cases = json_object_new_array();
+    bool is_complete = !run_fact(&set->info, FACT_STATUS) || !run_problem(&set->info);
+    json_put(document, "complete", json_object_new_boolean(is_complete));
+    json_put(document, "run", json_facts(&set->info));
+    json_put(document, "notices", json_notices(&set->info));
     for (uint32_t i = 0; i < set->cases.count; i++)
         json_object_array_add(cases, json_case(&set->cases.items[i]));
     json_put(document, "cases", cases);
@@ -90,8 +95,7 @@ static bool as_json(FILE *file, const CaseSet *set, Error *error) {
     return ok;
 }
 
-// `value` is NULL for a case that has none.
-static void csv_value(Csv *csv, const Case *of, const CaseValue *value) {
+void csv_case_value(Csv *csv, const Case *of, const CaseValue *value) {
     csv_case_identity(csv, of);
     csv_text(csv, case_status_names[of->status]);
     csv_text(csv, value ? value->name : NULL);
@@ -109,12 +113,11 @@ static void csv_value(Csv *csv, const Case *of, const CaseValue *value) {
 
 static void as_csv(FILE *file, const CaseSet *set) {
     Csv csv = {.file = file};
-    fputs("case,benchmark,status,name,value,unit,low,high,spread,better,origin,version,reason\n",
-          file);
+    fputs(CASE_VALUE_COLUMNS, file);
     for (uint32_t i = 0; i < set->cases.count; i++) {
         const Case *of = &set->cases.items[i];
         for (uint32_t v = 0; v < MAX(of->value_count, 1); v++)
-            csv_value(&csv, of, of->value_count ? &of->values[v] : NULL);
+            csv_case_value(&csv, of, of->value_count ? &of->values[v] : NULL);
     }
 }
 

@@ -34,7 +34,7 @@ struct Store {
 const char *store_drafts(Store *store, Error *error);
 
 // Appends the text as part of a name: all but letters, digits, '_', '-' and inner dots become ~XX.
-void append_escaped(Text *name, const char *text);
+void append_name_part(Text *name, const char *text);
 
 // Appends "pulls/12/COMMIT" or "commits/COMMIT".
 void append_place(Text *name, StorePlace place, const char *commit);

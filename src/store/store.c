@@ -106,7 +106,7 @@ const char *store_drafts(Store *store, Error *error) {
     return folder_make_unique(folder.text, &store->drafts, error) ? store->drafts.text : NULL;
 }
 
-void append_escaped(Text *name, const char *text) {
+void append_name_part(Text *name, const char *text) {
     for (const char *at = text; *at; at++)
         if (isalnum((uint8_t)*at) || *at == '_' || (at > text && (*at == '-' || *at == '.')))
             text_append(name, at, 1);
@@ -130,10 +130,10 @@ static const char *unescaped(Arena *arena, const char *text, size_t length) {
 void append_place(Text *name, StorePlace place, const char *commit) {
     text_format(name, "%s/", shelf_names[place.shelf]);
     if (place.shelf != SHELF_COMMITS) {
-        append_escaped(name, place.label ? place.label : "");
+        append_name_part(name, place.label ? place.label : "");
         text_format(name, "/");
     }
-    append_escaped(name, commit);
+    append_name_part(name, commit);
 }
 
 void store_page_folder(StorePlace place, const char *commit, Text *name) {

@@ -43,7 +43,7 @@ static bool check_part(const char *what, const char *text, Error *error) {
     if (!text || !*text)
         return error_set(error, ERROR_INVALID, "results cannot be stored without a %s", what);
     Text escaped = {0};
-    append_escaped(&escaped, text);
+    append_name_part(&escaped, text);
     bool fits = escaped.length <= LONGEST_PART;
     text_release(&escaped);
     return fits || error_set(error, ERROR_INVALID, "the %s '%.60s...' is too long for the store",
