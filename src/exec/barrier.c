@@ -17,6 +17,14 @@ static void give_reduction(Runner *run, Warp *warp, const Group *group, const Ba
 }
 
 static void release_warp(Runner *run, Warp *warp, uint32_t number) {
+    Group *only = warp->groups;
+    if (warp->group_count == 1 && only->state == GROUP_AT_BARRIER && !number &&
+        run->code->blocks[only->block].syncs) {
+        only->state = GROUP_READY;
+        group_move(run->code, only, run->code->blocks[only->block].next);
+        run->block->runnable |= lane_bit(warp->index);
+        return;
+    }
     for (uint32_t i = warp->group_count; i--;) {
         if (warp->groups[i].state != GROUP_AT_BARRIER || warp->groups[i].barrier != number)
             continue;
@@ -54,12 +62,9 @@ static void end_phase(Runner *run, uint32_t number) {
     block->open_barriers &= ~lane_bit(number);
 }
 
-static void warp_arrives(Runner *run, uint32_t number) {
+ALWAYS_INLINE void count_arrival(Runner *run, uint32_t number, bool waits) {
     Warp *warp = run->warp;
     Barrier *barrier = &run->block->barriers[number];
-    bool waits = false;
-    for (uint32_t i = 0; i < warp->group_count; i++)
-        waits |= warp->groups[i].state == GROUP_AT_BARRIER && warp->groups[i].barrier == number;
     warp->partial_barriers &= ~lane_bit(number);
     run->block->open_barriers |= lane_bit(number);
     run->counts.of[COUNTER_BARRIERS]++;
@@ -73,6 +78,19 @@ static void warp_arrives(Runner *run, uint32_t number) {
     if (is_complete(run->block, barrier))
         end_phase(run, number);
     emit_event(run, waits ? TRACE_SYNC : TRACE_ARRIVE, number, phase);
+}
+
+static void warp_arrives(Runner *run, uint32_t number) {
+    const Warp *warp = run->warp;
+    bool waits = false;
+    for (uint32_t i = 0; i < warp->group_count; i++)
+        waits |= warp->groups[i].state == GROUP_AT_BARRIER && warp->groups[i].barrier == number;
+    count_arrival(run, number, waits);
+}
+
+void barrier_sync_warp(Runner *run) {
+    run->block->barriers[0].expected = 0;
+    count_arrival(run, 0, true);
 }
 
 bool barrier_arrive(Runner *run, Group group) {

@@ -97,8 +97,7 @@ static const PtxFunction *find_callee(Runner *run, const Step *step, const PtxCa
 }
 
 static void resume(Runner *run, unsigned lane, uint32_t depth, uint32_t block) {
-    groups_add(run->warp,
-               (Group){rank_of(depth, block), block, depth, lane_bit(lane), GROUP_READY, 0});
+    groups_add(run->warp, (Group){rank_of(depth, block), lane_bit(lane), block, GROUP_READY, 0});
 }
 
 bool call_function(Runner *run, Group group) {
@@ -129,7 +128,7 @@ bool call_function(Runner *run, Group group) {
         copy_spans(local_memory(run, lane) + frame, &callee->parameters, local_frame(run, lane),
                    &call->arguments);
         frame_pointers(run)[lane] = frame;
-        resume(run, lane, group.depth + 1, callee->first_block);
+        resume(run, lane, group_depth(&group) + 1, callee->first_block);
     }
     return true;
 }
@@ -149,7 +148,7 @@ bool return_from_function(Runner *run, Group group) {
                    &callee->results);
         frame_pointers(run)[lane] = back.frame;
         run->warp->stacks->top[lane] = back.top;
-        resume(run, lane, group.depth - 1, caller->next);
+        resume(run, lane, group_depth(&group) - 1, caller->next);
     }
     return true;
 }

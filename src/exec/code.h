@@ -28,6 +28,7 @@ typedef struct {
     uint32_t first_site, sites_end, end_site;
     bool gathers; // it starts with a collective, or needs the whole warp
     bool aligned; // the latter
+    bool syncs;   // it ends with a plain __syncthreads(): barrier 0, for all, and no guard
 
     const Step *end_step;
     const Step *collective;

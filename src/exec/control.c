@@ -91,7 +91,7 @@ bool end_block(Runner *run, Group group) {
                      "the kernel stopped itself with %s", block->end_step->form->spelling);
     default: break;
     }
-    if (block->end == END_RETURN && group.depth)
+    if (block->end == END_RETURN && group_depth(&group))
         return return_from_function(run, group);
     run->warp->live &= ~group.lanes;
     run->wrote = true;

@@ -7,6 +7,8 @@
 bool end_block(Runner *run, Group group);
 
 bool barrier_arrive(Runner *run, Group group);
+// The same where the block `syncs`, for a warp whose only group already waits there.
+void barrier_sync_warp(Runner *run);
 // After lanes have exited: barriers wait for them no more.
 void barrier_note_exit(Runner *run);
 

@@ -201,6 +201,10 @@ static void note_end(Decoder *decoder, CodeBlock *block, const Op *op) {
     block->end_site = add_site(decoder, op->step);
     block->condition = guard_slot(decoder);
     block->inversion = guard_inversion(instruction);
+    block->syncs = block->end == END_BARRIER && instruction->guard == PTX_NONE &&
+                   instruction->source_count == 1 && !instruction->destination_count &&
+                   instruction->sources[0].kind == OPERAND_IMMEDIATE &&
+                   !instruction->sources[0].value;
     if (instruction->form->opcode == PTX_BRA)
         block->target = instruction->sources[0].index;
 }

@@ -9,6 +9,7 @@ typedef struct {
     Slot slot;         // 0 while it has none
     uint32_t last_use; // the last instruction of the block that mentions it
     bool borrowed;     // the slot is a constant's
+    bool is_in_frame;  // a persistent register, for which an op has been given its own slot
 } Temporary;
 
 struct Decoder {
@@ -41,7 +42,7 @@ void release_slots(Decoder *decoder, uint32_t position);
 Operand resolve_source(Decoder *decoder, const PtxOperand *source, const Step *step);
 Operand resolve_destination(Decoder *decoder, const PtxOperand *destination);
 
-// Lets a temporary stand for a constant, with no op to copy it. False where that cannot be.
+// Lets a register stand for a constant, with no op to copy it. False where that cannot be.
 bool borrow_constant(Decoder *decoder, const PtxOperand *destination, Slot constant);
 
 static inline PtxRegisterClass storage_for(PtxType type) {

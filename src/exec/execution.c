@@ -50,6 +50,7 @@ void runner_prepare(Runner *run, Arena *arena) {
     const Code *code = run->code;
     run->pool = (uint8_t *)allocate_aligned(arena, code->pool_bytes) + code->pool_bytes;
     run->sites = ARENA_NEW(arena, Site, code->sites.count);
+    run->bank_shapes = ARENA_NEW(arena, BankShape, MIN(code->sites.count, BANK_SHAPES));
     run->tallies = (Tallies){ARENA_NEW(arena, BlockTally, code->program->blocks.count),
                              ARENA_NEW(arena, SiteTally, code->sites.count)};
     run->old_frame = allocate_aligned(arena, code->frame_bytes);

@@ -32,19 +32,19 @@ static bool is_complete(const Runner *run, const Group *group, bool needs_whole_
     return !(needed & run->warp->live & ~group->lanes);
 }
 
-bool gather_lanes(Runner *run, Group *group) {
+LaneMask gather_lanes(Runner *run, Group group) {
     Warp *warp = run->warp;
     for (uint32_t i = warp->group_count; i--;) {
         const Group *other = &warp->groups[i];
-        if (other->state == GROUP_GATHERING && other->block == group->block &&
-            other->depth == group->depth)
-            group->lanes |= groups_remove(warp, i).lanes;
+        if (other->state == GROUP_GATHERING && other->block == group.block &&
+            group_depth(other) == group_depth(&group))
+            group.lanes |= groups_remove(warp, i).lanes;
     }
-    if (is_complete(run, group, run->code->blocks[group->block].aligned))
-        return true;
-    group->state = GROUP_GATHERING;
-    groups_add(warp, *group);
-    return false;
+    if (is_complete(run, &group, run->code->blocks[group.block].aligned))
+        return group.lanes;
+    group.state = GROUP_GATHERING;
+    groups_add(warp, group);
+    return 0;
 }
 
 // The groups that wait at a collective of one opcode, wherever it is in the code.

@@ -14,10 +14,14 @@ static inline uint64_t rank_of(uint32_t depth, uint32_t block) {
     return (uint64_t)~depth << 32 | 2 * block;
 }
 
+static inline uint32_t group_depth(const Group *group) {
+    return ~(uint32_t)(group->rank >> 32);
+}
+
 // Lanes that go round a loop wait for those that are still inside it.
 static inline void group_move(const Code *code, Group *group, uint32_t to) {
-    group->rank = to > group->block ? rank_of(group->depth, to)
-                                    : rank_of(group->depth, code->blocks[to].loop_end) + 1;
+    group->rank = to > group->block ? rank_of(group_depth(group), to)
+                                    : rank_of(group_depth(group), code->blocks[to].loop_end) + 1;
     group->block = to;
 }
 
@@ -59,9 +63,9 @@ static inline bool groups_take(Warp *warp, Group *taken, uint64_t *rival) {
 // Makes every group in one state ready. Says whether there was any.
 bool groups_wake(Warp *warp, GroupState state);
 
-// For a group at a block that gathers: takes in the lanes that wait there, and says whether all
-// that it needs have come. If not, it waits with them.
-bool gather_lanes(Runner *run, Group *group);
+// For a group at a block that gathers: gives its lanes and those that wait there, if all that it
+// needs have come. If not, it waits with them, and gets none.
+LaneMask gather_lanes(Runner *run, Group group);
 
 // When no group can run: lets go those gathered lanes that wait for none but each other.
 bool release_gathered(Runner *run);

@@ -62,9 +62,11 @@ static Slot hold_slot(Decoder *decoder, PtxRegisterClass storage) {
 
 Slot register_slot(Decoder *decoder, uint32_t index) {
     const PtxRegister *reg = &decoder->program->registers.items[index];
-    if (reg->persistent)
-        return persistent_slot(decoder->code, reg->storage, reg->slot);
     Temporary *temporary = &decoder->temporaries[index];
+    if (reg->persistent && !temporary->borrowed) {
+        temporary->is_in_frame = true;
+        return persistent_slot(decoder->code, reg->storage, reg->slot);
+    }
     if (!temporary->slot)
         temporary->slot = take_slot(decoder, reg->storage);
     return temporary->slot;
@@ -95,11 +97,11 @@ void find_last_uses(Decoder *decoder, const PtxBlock *block) {
 
 static void release_if_dead(Decoder *decoder, uint32_t index, uint32_t position) {
     Temporary *temporary = &decoder->temporaries[index];
-    if (!temporary->slot || temporary->last_use != position)
+    const PtxRegister *reg = &decoder->program->registers.items[index];
+    if (!temporary->slot || temporary->last_use != position || reg->persistent)
         return;
-    PtxRegisterClass storage = decoder->program->registers.items[index].storage;
     if (!temporary->borrowed)
-        *LIST_PUSH(&decoder->scratch, decoder->free_slots[storage]) = temporary->slot;
+        *LIST_PUSH(&decoder->scratch, decoder->free_slots[reg->storage]) = temporary->slot;
     *temporary = (Temporary){0};
 }
 
@@ -115,7 +117,8 @@ bool borrow_constant(Decoder *decoder, const PtxOperand *destination, Slot const
     if (destination->kind != OPERAND_REGISTER || decoder->instruction->guard != PTX_NONE)
         return false;
     const PtxRegister *reg = &decoder->program->registers.items[destination->index];
-    if (reg->persistent || reg->definitions != 1)
+    if (reg->definitions != 1 || reg->uninitialised ||
+        decoder->temporaries[destination->index].is_in_frame)
         return false;
     decoder->temporaries[destination->index].slot = constant;
     decoder->temporaries[destination->index].borrowed = true;

@@ -115,20 +115,35 @@ ALWAYS_INLINE bool follow_edge(Runner *run, Group *group, uint32_t to, uint64_t 
     return false;
 }
 
-// Runs one group until another should go first. `rival` is the rank of that other.
-static bool run_group(Runner *run, Group group, uint64_t rival) {
+// After a block's ops. False when the group has stopped, and has been put back.
+ALWAYS_INLINE bool follow_branch(Runner *run, Group *group, uint64_t *rival) {
+    const CodeBlock *block = &run->code->blocks[group->block];
+    LaneMask taken = group->lanes & (*mask_at(run, block->condition) ^ block->inversion);
+    if (taken && taken != group->lanes) {
+        Group others = *group;
+        others.lanes &= ~taken;
+        group->lanes = taken;
+        follow_edge(run, &others, block->next, 0);
+        *rival = MIN(*rival, others.rank);
+        count_at(run, block->end_site, COUNTER_DIVERGENT_BRANCHES, 1);
+    }
+    return follow_edge(run, group, taken ? block->target : block->next, *rival);
+}
+
+// Runs one group until another should go first. `rival` is the rank of that other. `is_at_end`
+// says that the ops of the group's block have run.
+static bool run_group(Runner *run, Group group, uint64_t rival, bool is_at_end) {
     Warp *warp = run->warp;
-    const CodeBlock *blocks = run->code->blocks;
     LaneMask counted = 0;
     uint64_t threads = 0;
-    for (;;) {
-        const CodeBlock *block = &blocks[group.block];
+    for (;; is_at_end = false) {
+        const CodeBlock *block = &run->code->blocks[group.block];
         const Op *first = block->ops;
-        if (UNLIKELY(block->gathers)) {
+        if (UNLIKELY(block->gathers) && !is_at_end) {
             if (group.state == GROUP_SERVED)
                 first = block->after_collective;
             else if (group.state == GROUP_READY && group.lanes != warp->live &&
-                     !gather_lanes(run, &group))
+                     !(group.lanes = gather_lanes(run, group)))
                 return true;
             group.state = GROUP_READY;
         }
@@ -137,24 +152,50 @@ static bool run_group(Runner *run, Group group, uint64_t rival) {
             run->idle = warp->live & ~group.lanes;
             threads = count_bits(group.lanes);
         }
-        if (!run_block(run, block, group.block, first, threads))
+        if (!is_at_end && !run_block(run, block, group.block, first, threads))
             return false;
         if (block->end != END_BRANCH)
             return end_block(run, group);
-
-        LaneMask taken = group.lanes & (*mask_at(run, block->condition) ^ block->inversion);
-        uint32_t to = taken ? block->target : block->next;
-        if (taken && taken != group.lanes) {
-            Group others = group;
-            others.lanes &= ~taken;
-            group.lanes = taken;
-            follow_edge(run, &others, block->next, 0);
-            rival = MIN(rival, others.rank);
-            count_at(run, block->end_site, COUNTER_DIVERGENT_BRANCHES, 1);
-        }
-        if (!follow_edge(run, &group, to, rival))
+        if (!follow_branch(run, &group, &rival))
             return true;
     }
+}
+
+// The same as run_group for a warp whose lanes are all together, and as long as they are: then
+// nothing needs ranking. The group stays where it is, and is written only when it stops.
+static bool run_together(Runner *run) {
+    Warp *warp = run->warp;
+    Group *group = warp->groups;
+    const CodeBlock *blocks = run->code->blocks;
+    LaneMask lanes = run->active = warp->live;
+    uint64_t threads = count_bits(lanes);
+    uint32_t index = group->block, before = PTX_NONE;
+    run->idle = 0;
+    for (;;) {
+        const CodeBlock *block = &blocks[index];
+        if (!run_block(run, block, index, block->ops, threads))
+            return false;
+        LaneMask taken = lanes & (*mask_at(run, block->condition) ^ block->inversion);
+        uint32_t to = taken ? block->target : block->next;
+        if (block->end != END_BRANCH || (taken && taken != lanes) ||
+            (to <= index && (run->budget <= 0 || warp->polled || to == warp->idle_loop)))
+            break;
+        before = index;
+        index = to;
+    }
+    if (before != PTX_NONE) {
+        group->block = before;
+        group_move(run->code, group, index);
+    }
+    if (!blocks[index].syncs) {
+        warp->group_count = 0;
+        Group taken = {group->rank, lanes, index, GROUP_READY, 0};
+        return blocks[index].end == END_BRANCH ? run_group(run, taken, NO_RIVAL, true)
+                                               : end_block(run, taken);
+    }
+    group->state = GROUP_AT_BARRIER;
+    barrier_sync_warp(run);
+    return true;
 }
 
 static bool run_groups(Runner *run) {
@@ -163,8 +204,11 @@ static bool run_groups(Runner *run) {
     do {
         Group group;
         uint64_t rival;
-        if (groups_take(warp, &group, &rival)) {
-            if (!run_group(run, group, rival))
+        if (warp->group_count == 1 && warp->groups[0].state == GROUP_READY) {
+            if (!run_together(run))
+                return false;
+        } else if (groups_take(warp, &group, &rival)) {
+            if (!run_group(run, group, rival, false))
                 return false;
         } else if (!release_gathered(run)) {
             break;

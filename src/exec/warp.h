@@ -16,11 +16,11 @@ typedef enum {
 
 // Lanes of one warp that are at the same place.
 typedef struct {
-    uint64_t rank; // the lowest runs first
-    uint32_t block, depth;
+    uint64_t rank; // the lowest runs first; it holds the depth of calls
     LaneMask lanes;
-    GroupState state : 16;
-    unsigned barrier : 16;
+    uint32_t block;
+    GroupState state;
+    uint32_t barrier;
 } Group;
 
 typedef struct {
@@ -93,6 +93,15 @@ typedef struct {
     TraceLine highest, lowest_inverted; // of the first lines of its accesses
 } Site;
 
+// The last access to shared memory by an instruction, or by another that shares its entry.
+typedef struct {
+    uint32_t distances[WARP_SIZE];
+    LaneMask lanes;
+    uint32_t manner, passes, phases;
+} BankShape;
+
+enum { BANK_SHAPES = 64 };
+
 // The part of a launch that every thread can see.
 typedef struct {
     Launch launch;
@@ -115,6 +124,7 @@ struct Runner {
     TraceSite *trace_sites;   // of the block that is running
     uint8_t *trace_end;
     Site *sites;
+    BankShape *bank_shapes;
     Journal *journal; // NULL unless the slice is a draft
     Tallies tallies;
     Warp *warp;

@@ -29,19 +29,51 @@ ALWAYS_INLINE int32_t lane_fill(LaneMask mask, unsigned lane) {
     return -(int32_t)((mask & lane_bits[lane]) != 0);
 }
 
-ALWAYS_INLINE LaneMask lanes_equal_to(const uint32_t values[WARP_SIZE], uint32_t value) {
-    LaneMask equal = 0;
+// The lanes whose fill is all ones.
+ALWAYS_INLINE LaneMask lanes_filled(const int32_t fills[WARP_SIZE]) {
+    LaneMask lanes = 0;
 #ifdef __AVX2__
-    for (unsigned lane = 0; lane < WARP_SIZE; lane += 8) {
-        __m256i same = _mm256_cmpeq_epi32(_mm256_loadu_si256((const __m256i *)(values + lane)),
-                                          _mm256_set1_epi32((int)value));
-        equal |= (LaneMask)_mm256_movemask_ps(_mm256_castsi256_ps(same)) << lane;
-    }
+    const __m256i *parts = (const __m256i *)fills;
+    __m256i bytes = _mm256_packs_epi16(
+        _mm256_packs_epi32(_mm256_loadu_si256(parts), _mm256_loadu_si256(parts + 1)),
+        _mm256_packs_epi32(_mm256_loadu_si256(parts + 2), _mm256_loadu_si256(parts + 3)));
+    lanes = (LaneMask)_mm256_movemask_epi8(
+        _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
 #else
     FOR_EACH_LANE (lane)
-        equal |= lane_bits[lane] & -(LaneMask)(values[lane] == value);
+        lanes |= lane_bits[lane] & (LaneMask)fills[lane];
 #endif
-    return equal;
+    return lanes;
+}
+
+// Whether `count` vectors of 32 bytes are all zero. Folding them to a scalar would take longer.
+ALWAYS_INLINE bool are_zero(const void *vectors, unsigned count) {
+#ifdef __AVX2__
+    __m256i all = _mm256_setzero_si256();
+    for (unsigned i = 0; i < count; i++)
+        all |= _mm256_loadu_si256((const __m256i *)vectors + i);
+    return _mm256_testz_si256(all, all);
+#else
+    uint64_t all = 0;
+    for (unsigned i = 0; i < 4 * count; i++)
+        all |= ((const uint64_t *)vectors)[i];
+    return !all;
+#endif
+}
+
+ALWAYS_INLINE LaneMask lanes_equal_to(const uint32_t values[WARP_SIZE], uint32_t value) {
+    _Alignas(32) int32_t fills[WARP_SIZE];
+    FOR_EACH_INDEPENDENT_LANE (lane)
+        fills[lane] = -(values[lane] == value);
+    return lanes_filled(fills);
+}
+
+// GCC would make a loop into moves of 16 bytes, which the next handler's loads of 32 must wait for.
+ALWAYS_INLINE void copy_words(void *to, const void *from) {
+    typedef uint32_t Eight __attribute__((vector_size(32), aligned(4)));
+    const Eight *parts = from;
+    Eight first = parts[0], second = parts[1], third = parts[2], fourth = parts[3], *results = to;
+    results[0] = first, results[1] = second, results[2] = third, results[3] = fourth;
 }
 
 static void merge_words(uint32_t *restrict to, const uint32_t *restrict from, LaneMask lanes) {
@@ -99,14 +131,14 @@ ALWAYS_INLINE const Op *give_predicate(Runner *run, const Op *op, LaneMask value
         const Source *as = slot_at(run, op->a), *bs = slot_at(run, op->b);                         \
         const Source *cs = slot_at(run, op->c);                                                    \
         Result *results = (Result *)run->scratch;                                                  \
-        LaneMask unusual = 0;                                                                      \
+        _Alignas(32) int32_t unusual[WARP_SIZE];                                                   \
         FOR_EACH_INDEPENDENT_LANE (lane) {                                                         \
             __attribute__((unused)) Source a = as[lane], b = bs[lane], c = cs[lane];               \
             Result d = results[lane] = (Result)(expression);                                       \
             (void)d;                                                                               \
-            unusual |= lane_bits[lane] & -(LaneMask)(is_unusual);                                  \
+            unusual[lane] = -(int32_t)(is_unusual);                                                \
         }                                                                                          \
-        if (UNLIKELY(unusual & run->active))                                                       \
+        if (UNLIKELY(lanes_filled(unusual) & run->active))                                         \
             return run_alu_by_lane(run, op);                                                       \
         close_result(run, op->d, results, sizeof(Result));                                         \
         return op + 1;                                                                             \

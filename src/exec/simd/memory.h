@@ -2,7 +2,7 @@
 // Anything else, every fault included, goes to the general handlers.
 #pragma once
 
-#include "exec/simd/drafting.h"
+#include "exec/simd/shortcuts.h"
 
 // How a lane's value gets from memory to its register.
 typedef enum { MOVE_32, MOVE_64, MOVE_U8, MOVE_S8, MOVE_U16, MOVE_S16, MOVE_U32, MOVE_S32 } Move;
@@ -11,9 +11,14 @@ static const uint8_t moved_bytes[] = {4, 8, 1, 1, 2, 2, 4, 4};
 
 // Every address has been checked to be aligned.
 #define GATHER(Result, Stored)                                                                     \
-    FOR_EACH_INDEPENDENT_LANE (lane)                                                               \
-    ((Result *)results)[lane] = (Result) * (const Stored *)(host + offsets[lane])
+    if (offsets)                                                                                   \
+        FOR_EACH_INDEPENDENT_LANE (lane)                                                           \
+            ((Result *)results)[lane] = (Result) * (const Stored *)(host + offsets[lane]);         \
+    else                                                                                           \
+        FOR_EACH_INDEPENDENT_LANE (lane)                                                           \
+        ((Result *)results)[lane] = (Result)((const Stored *)host)[lane]
 
+// Without offsets, it takes a run.
 ALWAYS_INLINE void gather(Move move, const uint8_t *host, const uint32_t *offsets, void *results) {
     switch (move) {
     case MOVE_32: GATHER(uint32_t, uint32_t); break;
@@ -112,8 +117,7 @@ ALWAYS_INLINE const Op *load_words(Runner *run, const Op *op, PtxSpace space, bo
         journal_pattern(run, op, &pattern);
     uint32_t *results = open_result(run, op, op->d);
     if (pattern.is_run)
-        FOR_EACH_INDEPENDENT_LANE (lane)
-            results[lane] = ((const uint32_t *)(host + pattern.first))[lane];
+        copy_words(results, host + pattern.first);
     else if (space == SPACE_SHARED)
         gather_shared_words(host, pattern.request.offsets, results);
     else
@@ -130,10 +134,9 @@ ALWAYS_INLINE const Op *store_words(Runner *run, const Op *op, PtxSpace space, b
     uint8_t *host = pattern.view->host;
     const uint32_t *values = words_at(run, op->b);
     if (is_drafted(run, space))
-        memcpy(journal_pattern(run, op, &pattern), values, WARP_SIZE * sizeof *values);
+        copy_words(journal_pattern(run, op, &pattern), values);
     else if (pattern.is_run)
-        FOR_EACH_INDEPENDENT_LANE (lane)
-            ((uint32_t *)(host + pattern.first))[lane] = values[lane];
+        copy_words(host + pattern.first, values);
     else
         scatter(MOVE_32, host, pattern.request.offsets, run->active, values);
     run->wrote = true;
@@ -141,12 +144,20 @@ ALWAYS_INLINE const Op *store_words(Runner *run, const Op *op, PtxSpace space, b
     return op + 1;
 }
 
-static const Op *load_global_words(Runner *run, const Op *op) {
+static __attribute__((noinline)) const Op *load_any_global_words(Runner *run, const Op *op) {
     return load_words(run, op, SPACE_GLOBAL, true);
 }
 
-static const Op *load_shared_words(Runner *run, const Op *op) {
+static const Op *load_global_words(Runner *run, const Op *op) {
+    return load_for_stragglers(run, op) ? op + 1 : load_any_global_words(run, op);
+}
+
+static __attribute__((noinline)) const Op *load_any_shared_words(Runner *run, const Op *op) {
     return load_words(run, op, SPACE_SHARED, false);
+}
+
+static const Op *load_shared_words(Runner *run, const Op *op) {
+    return load_from_one_row(run, op) ? op + 1 : load_any_shared_words(run, op);
 }
 
 static const Op *load_constant_words(Runner *run, const Op *op) {
@@ -163,7 +174,8 @@ static const Op *store_shared_words(Runner *run, const Op *op) {
 
 // For any space and width: checks, prices, and gives the memory that the offsets are ready for.
 // NULL where the general handlers must do it.
-static uint8_t *prepare_access(Runner *run, const Op *op, AccessKind kind, Pattern *pattern) {
+ALWAYS_INLINE uint8_t *prepare_access(Runner *run, const Op *op, AccessKind kind,
+                                      Pattern *pattern) {
     const Step *step = op->step;
     uint32_t bytes = moved_bytes[op->variant] * step->form->vector;
     bool is_located = step->sources[0].storage == CLASS_64
@@ -182,7 +194,8 @@ static uint8_t *prepare_access(Runner *run, const Op *op, AccessKind kind, Patte
         if (kind == ACCESS_ATOMIC)
             memset(host, 0, WARP_SIZE * sizeof(uint32_t));
     }
-    spell_out(run, pattern);
+    if (kind != ACCESS_LOAD || step->form->vector > 1 || !pattern->is_run)
+        spell_out(run, pattern);
     return host;
 }
 
@@ -212,6 +225,10 @@ static const Op *load_elements(Runner *run, const Op *op) {
         return run_any_load(run, op);
     if (is_run_of_quads(op, &pattern)) {
         transpose_quads(run, op->step->destinations, (uint32_t *)(host + pattern.first), false);
+        return op + 1;
+    }
+    if (pattern.is_run && op->step->form->vector == 1) {
+        gather(op->variant, host + pattern.first, NULL, slot_at(run, op->d));
         return op + 1;
     }
     for (uint32_t i = 0; i < op->step->form->vector; i++) {

@@ -8,9 +8,8 @@ typedef struct {
     Request request;
     const View *view;
     PtxSpace space;
-    uint32_t first;  // the offset of the first active lane
-    uint32_t spread; // the bits in which any lane's distance above that is set
-    bool is_run;     // all 32 lanes, one after another
+    uint32_t first; // the offset of the first active lane
+    bool is_run;    // all 32 lanes, one after another
 } Pattern;
 
 static bool refresh_view(const Runner *run, View *view, uint64_t address, AccessKind kind) {
@@ -45,19 +44,19 @@ ALWAYS_INLINE bool find_view(Runner *run, const Op *op, PtxSpace space, uint64_t
 ALWAYS_INLINE bool are_words_a_run(const uint32_t *addresses, uint32_t step) {
     if (addresses[WARP_SIZE - 1] - addresses[0] != (WARP_SIZE - 1) * step)
         return false;
-    uint32_t strays = 0;
+    _Alignas(32) uint32_t strays[WARP_SIZE];
     FOR_EACH_INDEPENDENT_LANE (lane)
-        strays |= (addresses[lane] - addresses[0]) ^ lane * step;
-    return !strays;
+        strays[lane] = (addresses[lane] - addresses[0]) ^ lane * step;
+    return are_zero(strays, sizeof strays / 32);
 }
 
 ALWAYS_INLINE bool are_longs_a_run(const uint64_t *addresses, uint64_t step) {
     if (addresses[WARP_SIZE - 1] - addresses[0] != (WARP_SIZE - 1) * step)
         return false;
-    uint64_t strays = 0;
+    _Alignas(32) uint64_t strays[WARP_SIZE];
     FOR_EACH_INDEPENDENT_LANE (lane)
-        strays |= (addresses[lane] - addresses[0]) ^ lane * step;
-    return !strays;
+        strays[lane] = (addresses[lane] - addresses[0]) ^ (uint64_t)lane * (uint32_t)step;
+    return are_zero(strays, sizeof strays / 32);
 }
 
 // Turns addresses into offsets. False unless every active lane's is in bounds and aligned.
@@ -86,19 +85,27 @@ ALWAYS_INLINE bool locate(Runner *run, const Op *op, AccessKind kind, PtxSpace s
                       (is_long ? are_longs_a_run(longs, bytes) : are_words_a_run(words, bytes));
     if (pattern->is_run)
         return address - view->base < view->bytes && view->bytes - first >= WARP_SIZE * bytes &&
-               address % bytes == 0;
+               !(address & (bytes - 1));
 
-    uint32_t spread = 0, wrong = 0;
+    _Alignas(32) uint32_t wrong[WARP_SIZE];
     FOR_EACH_INDEPENDENT_LANE (lane) {
         uint64_t offset = is_long ? longs[lane] + bias : (uint32_t)(words[lane] + (uint32_t)bias);
         uint32_t fill = (uint32_t)lane_fill(active, lane);
         uint32_t distance = ((uint32_t)offset - first) & fill;
         request->offsets[lane] = first + distance;
-        spread |= distance;
-        wrong |= ((uint32_t)(offset >> 32) & fill) | -(uint32_t)(first + distance > last);
+        wrong[lane] = ((uint32_t)(offset >> 32) & fill) | (distance & (bytes - 1)) |
+                      -(uint32_t)(first + distance > last);
     }
-    pattern->spread = spread;
-    return !wrong && view->bytes >= bytes && !((address | spread) & (bytes - 1));
+    return are_zero(wrong, sizeof wrong / 32) && view->bytes >= bytes && !(address & (bytes - 1));
+}
+
+// Whether all lanes are within a row of the banks that starts at the first one's word.
+ALWAYS_INLINE bool is_in_one_row(const Pattern *pattern) {
+    _Alignas(32) uint32_t rows[WARP_SIZE];
+    uint32_t start = pattern->first / BANK_BYTES * BANK_BYTES;
+    FOR_EACH_INDEPENDENT_LANE (lane)
+        rows[lane] = (pattern->request.offsets[lane] - start) / BANK_ROW_BYTES;
+    return are_zero(rows, sizeof rows / 32);
 }
 
 ALWAYS_INLINE void price(Runner *run, const Op *op, const Pattern *pattern) {
@@ -111,8 +118,7 @@ ALWAYS_INLINE void price(Runner *run, const Op *op, const Pattern *pattern) {
             price_global(run, op, request, pattern->view);
     } else if (pattern->space == SPACE_SHARED) {
         bool is_one_row = !pattern->is_run && request->kind != ACCESS_ATOMIC &&
-                          request->bytes <= BANK_BYTES &&
-                          (uint64_t)pattern->spread + pattern->first % BANK_BYTES < BANK_ROW_BYTES;
+                          request->bytes <= BANK_BYTES && is_in_one_row(pattern);
         if (!pattern->is_run && !is_one_row) {
             price_shared(run, op, request);
             return;

@@ -7,12 +7,12 @@
 #define COMPARISON(name, Source, expression)                                                       \
     static const Op *name(Runner *run, const Op *op) {                                             \
         const Source *as = slot_at(run, op->a), *bs = slot_at(run, op->b);                         \
-        LaneMask holds = 0;                                                                        \
+        _Alignas(32) int32_t holds[WARP_SIZE];                                                     \
         FOR_EACH_INDEPENDENT_LANE (lane) {                                                         \
             Source a = as[lane], b = bs[lane];                                                     \
-            holds |= lane_bits[lane] & -(LaneMask)(expression);                                    \
+            holds[lane] = -(int32_t)(expression);                                                  \
         }                                                                                          \
-        return give_predicate(run, op, holds ^ (LaneMask)op->offset);                              \
+        return give_predicate(run, op, lanes_filled(holds) ^ (LaneMask)op->offset);                \
     }
 
 // clang-format off

@@ -111,26 +111,72 @@ static void note_l1_passes(uint8_t *first, const uint8_t *end, const Request *re
     put_line(first, trace_line_at(first) | passes << LINE_UPDATES_SHIFT);
 }
 
+// Lanes that share a line, in the order of each line's first lane.
+typedef struct {
+    LaneMask members[WARP_SIZE];
+    unsigned count;
+} LineGroups;
+
+// For scattered lanes, in a time that does not grow with the square of their number. False, with
+// nothing added, where two lines have one hash.
+static bool group_by_hash(const uint32_t lines[WARP_SIZE], LaneMask lanes, LineGroups *groups) {
+    uint8_t leaders[1 << 13]; // only what is written here is read
+    _Alignas(32) uint32_t hashes[WARP_SIZE];
+    LaneMask members[WARP_SIZE], leading = 0;
+    FOR_EACH_INDEPENDENT_LANE (lane)
+        hashes[lane] = lines[lane] * 0x9e3779b1U >> 19;
+    for (LaneMask left = lanes; left;) {
+        unsigned lane = WARP_SIZE - 1 - (unsigned)__builtin_clz(left);
+        leaders[hashes[lane]] = (uint8_t)lane;
+        members[lane] = 0;
+        left ^= lane_bit(lane);
+    }
+    FOR_EACH_BIT (lane, lanes) {
+        unsigned leader = leaders[hashes[lane]];
+        if (UNLIKELY(lines[leader] != lines[lane]))
+            return false;
+        members[leader] |= lane_bit(lane);
+        leading |= lane_bit(leader);
+    }
+    FOR_EACH_BIT (leader, leading)
+        groups->members[groups->count++] = members[leader];
+    return true;
+}
+
+ALWAYS_INLINE void group_by_line(const uint32_t lines[WARP_SIZE], LaneMask left,
+                                 LineGroups *groups) {
+    enum { FIRST_LINES = 2, FEW_LANES = 6 };
+    for (groups->count = 0; left;) {
+        LaneMask lanes = left & lanes_equal_to(lines, lines[lowest_bit(left)]);
+        groups->members[groups->count++] = lanes;
+        left &= ~lanes;
+        if (groups->count == FIRST_LINES && count_bits(left) > FEW_LANES * count_bits(lanes) &&
+            group_by_hash(lines, left, groups))
+            return;
+    }
+}
+
 static void price_global(Runner *run, const Op *op, const Request *request, const View *view) {
-    _Alignas(32) uint32_t places[WARP_SIZE], lines[WARP_SIZE], sector_of[WARP_SIZE];
+    _Alignas(32) uint32_t places[WARP_SIZE], lines[WARP_SIZE];
+    _Alignas(32) int32_t odd_fills[WARP_SIZE], upper_fills[WARP_SIZE];
     uint32_t skew = view->priced_base % LINE_BYTES;
     FOR_EACH_INDEPENDENT_LANE (lane) {
         places[lane] = request->offsets[lane] + skew;
         lines[lane] = places[lane] / LINE_BYTES;
-        sector_of[lane] = places[lane] / SECTOR_BYTES % 4;
+        odd_fills[lane] = -(int32_t)(places[lane] / SECTOR_BYTES % 2);
+        upper_fills[lane] = -(int32_t)(places[lane] / SECTOR_BYTES / 2 % 2);
     }
-    LaneMask in_sector[4];
-    for (unsigned sector = 0; sector < 4; sector++)
-        in_sector[sector] = lanes_equal_to(sector_of, sector);
+    LaneMask odd = lanes_filled(odd_fills), upper = lanes_filled(upper_fills);
+    const LaneMask in_sector[] = {~upper & ~odd, ~upper & odd, upper & ~odd, upper & odd};
+    LineGroups groups;
+    group_by_line(lines, request->lanes, &groups);
 
     TraceLine first_line = line_at(view, view->priced_base);
     uint8_t *end = run->trace_end;
     uint32_t sectors = 0, waiting = 0;
-    for (LaneMask left = request->lanes; left;) {
-        uint32_t number = lines[lowest_bit(left)];
-        LaneMask lanes = left & lanes_equal_to(lines, number);
-        left &= ~lanes;
-        TraceLine line = 0;
+    for (unsigned i = 0; i < groups.count; i++) {
+        LaneMask lanes = groups.members[i];
+        TraceLine line = 0, number = lines[lowest_bit(lanes)];
         for (unsigned sector = 0; sector < 4; sector++)
             line |= (TraceLine)((lanes & in_sector[sector]) != 0) << sector;
         sectors += count_bits(line);
@@ -138,7 +184,7 @@ static void price_global(Runner *run, const Op *op, const Request *request, cons
             line |= whole_sectors(places, lanes, request->bytes) << LINE_WHOLE_SHIFT;
         if (request->kind == ACCESS_ATOMIC)
             line |= most_updates(places, lanes, &waiting) << LINE_UPDATES_SHIFT;
-        end = put_line(end, line + first_line + ((TraceLine)number << LINE_NUMBER_SHIFT));
+        end = put_line(end, line + first_line + (number << LINE_NUMBER_SHIFT));
     }
     note_l1_passes(run->trace_end, end, request);
     keep_lines(run, op, end);
@@ -149,26 +195,55 @@ static void price_global(Runner *run, const Op *op, const Request *request, cons
 
 // Updates of one word cannot share a pass either.
 static uint32_t count_update_passes(const uint32_t offsets[WARP_SIZE], LaneMask lanes) {
-    uint8_t updates[SHARED_BANKS] = {0}, most = 0;
-    FOR_EACH_BIT (lane, lanes)
-        updates[offsets[lane] / BANK_BYTES % SHARED_BANKS]++;
+    _Alignas(32) uint8_t banks[WARP_SIZE], updates[WARP_SIZE] = {0};
+    FOR_EACH_INDEPENDENT_LANE (lane)
+        banks[lane] =
+            (uint8_t)(offsets[lane] / BANK_BYTES % SHARED_BANKS | ~lane_fill(lanes, lane));
+        // Comparing with every bank at once is quicker than counting in memory.
+#pragma GCC unroll 32
+    FOR_EACH_LANE (lane)
+#pragma GCC unroll 1
+        for (uint8_t bank = 0; bank < SHARED_BANKS; bank++)
+            updates[bank] += banks[lane] == bank;
+    uint8_t most = 0;
     for (unsigned bank = 0; bank < SHARED_BANKS; bank++)
         most = MAX(most, updates[bank]);
     return most;
 }
 
+// Moving all lanes by whole words only turns the banks, so an instruction's cost seldom changes.
+static bool has_same_shape(BankShape *shape, const Request *request) {
+    _Alignas(32) uint32_t changes[WARP_SIZE];
+    uint32_t origin = request->offsets[0] / BANK_BYTES * BANK_BYTES;
+    FOR_EACH_INDEPENDENT_LANE (lane) {
+        uint32_t distance = request->offsets[lane] - origin;
+        changes[lane] = shape->distances[lane] ^ distance;
+        shape->distances[lane] = distance;
+    }
+    uint32_t manner = request->bytes << 2 | request->kind;
+    bool is_same = are_zero(changes, sizeof changes / 32) && shape->lanes == request->lanes &&
+                   shape->manner == manner;
+    shape->lanes = request->lanes;
+    shape->manner = manner;
+    return is_same;
+}
+
 static void price_shared(Runner *run, const Op *op, const Request *request) {
-    unsigned width = phase_lanes(request);
-    uint32_t passes = 0, phases = 0;
-    for (unsigned first = 0; first < WARP_SIZE; first += width) {
-        LaneMask lanes = request->lanes & (LaneMask)low_bits(width) << first;
-        phases += lanes != 0;
-        passes += request->kind == ACCESS_ATOMIC ? count_update_passes(request->offsets, lanes)
-                                                 : count_passes(request->offsets, lanes);
+    BankShape *shape = &run->bank_shapes[op->site % BANK_SHAPES];
+    if (!has_same_shape(shape, request)) {
+        unsigned width = phase_lanes(request);
+        shape->passes = shape->phases = 0;
+        for (unsigned first = 0; first < WARP_SIZE; first += width) {
+            LaneMask lanes = request->lanes & (LaneMask)low_bits(width) << first;
+            shape->phases += lanes != 0;
+            shape->passes += request->kind == ACCESS_ATOMIC
+                                 ? count_update_passes(request->offsets, lanes)
+                                 : count_passes(request->offsets, lanes);
+        }
     }
     count_at(run, op->site, COUNTER_SHARED_REQUESTS, 1);
-    count_at(run, op->site, COUNTER_SHARED_BANK_CONFLICTS, passes - phases);
-    add_passes(run, op, passes);
+    count_at(run, op->site, COUNTER_SHARED_BANK_CONFLICTS, shape->passes - shape->phases);
+    add_passes(run, op, shape->passes);
 }
 
 // A card interleaves local memory, so that one word of every lane makes a line.
