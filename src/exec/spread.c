@@ -330,7 +330,9 @@ uint64_t execution_spread(Execution *execution, Spread *spread, SpreadClient cli
             execution->next_look = work_done(&execution->run) + TASK_WORK;
             break;
         }
-        if (!learn_from(execution, run_batch(spread), client.setbacks))
+        if (!learn_from(execution, run_batch(spread), client.setbacks) ||
+            (client.enough_bytes &&
+             client.log_room - spread->client.log_room >= client.enough_bytes))
             break;
     }
     read_logs(spread, !spread->side);

@@ -18,8 +18,9 @@ typedef struct {
     // Kept by the caller for each kernel, and zero at first, so that one whose blocks cannot run
     // together is soon left alone.
     unsigned *setbacks;
-    uint64_t log_room; // it stops before the logs have more bytes than this
-    bool leaves_last;  // the launch's last slice is left to execution_slice
+    uint64_t log_room;     // it stops before the logs have more bytes than this
+    bool leaves_last;      // the launch's last slice is left to execution_slice
+    uint64_t enough_bytes; // unless 0, it stops once the logs have about this many
 } SpreadClient;
 
 // A quick test, which execution_spread makes too.
