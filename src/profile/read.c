@@ -242,10 +242,11 @@ static bool read_values(const Profile *profile, sqlite3_stmt *row, Sample *sampl
         return database_damaged(profile, "a value has an unknown origin", error);
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
         int column = profile->column_of[metric];
-        int type = column ? sqlite3_column_type(row, column) : SQLITE_NULL;
+        sqlite3_value *cell = column ? sqlite3_column_value(row, column) : NULL;
+        int type = cell ? sqlite3_value_type(cell) : SQLITE_NULL;
         if (type == SQLITE_NULL)
             continue;
-        double value = sqlite3_column_double(row, column);
+        double value = sqlite3_value_double(cell);
         if ((type != SQLITE_FLOAT && type != SQLITE_INTEGER) || !is_plausible(value))
             return database_damaged(profile, "a metric's value is not a number", error);
         metric_put(&sample->metrics, metric, value);
