@@ -18,6 +18,7 @@ CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
 .PHONY: all demo test test-clients test-clients-light sanitize accuracy
 .PHONY: bench bench-gemm bench-sampling bench-selection bench-report bench-prediction bench-trees models
 .PHONY: install wheel deb test-install test-bare
+.PHONY: bench-cores bench-growth
 .PHONY: lint fuzz configure everything clean
 .NOTPARALLEL:
 
@@ -70,8 +71,16 @@ accuracy: all
 	@python3 -B bench/accuracy/accuracy.py $(BUILD) $(if $(DATA),--data "$(DATA)")
 
 bench: all
-	@$(COMPILE) $(BUILD) -j $(JOBS) --target workloads native
+	@$(COMPILE) $(BUILD) -j $(JOBS) --target workloads native loads
 	@python3 bench/bench.py $(BUILD)
+
+bench-cores: all
+	@$(COMPILE) $(BUILD) -j $(JOBS) --target workloads gemm_product loads
+	@python3 -B bench/cores.py $(BUILD)
+
+bench-growth: all
+	@$(COMPILE) $(BUILD) -j $(JOBS) --target loads
+	@python3 -B bench/growth.py $(BUILD)
 
 bench-gemm: all
 	@$(COMPILE) $(BUILD) -j $(JOBS) --target gemm_product

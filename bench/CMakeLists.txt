@@ -19,3 +19,7 @@ warpgauge_cuda_program(probes accuracy/probes.cu -std=c++17)
 add_subdirectory(prediction)
 warpgauge_cuda_program(many_launches report/many.cu -lineinfo)
 add_subdirectory(publishing)
+
+add_executable(loads EXCLUDE_FROM_ALL loads.c)
+target_link_libraries(loads PRIVATE cuda cuda_headers wg_base)
+set_target_properties(loads PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

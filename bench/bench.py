@@ -1,14 +1,15 @@
-"""Measure how fast Warpgauge simulates the six workloads; docs/benchmarks.md has the method."""
+"""Measure how fast Warpgauge simulates the six workloads; docs/performance.md has the method."""
 
 from __future__ import annotations
 
 import argparse
-import json
 import platform
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean, median
@@ -22,8 +23,12 @@ SIZES = {
     "histogram": 1 << 25,
 }
 LEAST_INSTRUCTIONS = 10e6
-TARGET_RATES = {"timing": 4.2e6, "count": 30e6}
+TARGET_RATES = {"timing": 6.3e6, "count": 50e6}
+LEAST_TIMING_RATE = 1e6
+TINY_LAUNCHES, LAUNCH_RATE = 100_000, 50_000
 TINY_SIZE, TINY_SECONDS, TINY_BYTES = 256, 0.2, 60e6
+INSTRUCTIONS = """SELECT sum(warp_instructions) FROM samples JOIN subjects ON subjects.id = subject
+JOIN metric_values ON sample = samples.id WHERE kind = 'launch'"""
 ROW = "{:<10}{:>10}{:>9}{:>8}{:>9}{:>8}{:>9}{:>10}{:>10}{:>9}"
 
 
@@ -33,6 +38,7 @@ class Run:
     our_seconds: float  # CPU time inside our libraries and the launcher
     whole_seconds: float  # CPU time of the whole program and the launcher
     wall_seconds: float
+    kernel_seconds: float  # wall time during which kernels were being simulated
     peak_bytes: int  # of the program and the launcher together
 
 
@@ -43,25 +49,29 @@ def output_of(*command: str | Path) -> str:
     return done.stdout
 
 
-def simulate(build: Path, gpu: str, mode: str, name: str, size: int) -> Run:
+def measure(build: Path, options: list[str], *program: str | Path) -> Run:
     warpgauge = build / "bin/warpgauge"
-    options = ["--gpu", gpu, "--mode", mode, "--threads", "1", "--cpu-time"]
     with tempfile.TemporaryDirectory() as folder:
         profile = Path(folder, "bench.wgp")
         start = time.monotonic()
-        output_of(
-            warpgauge, "run", *options, "-o", profile, "--", build / "programs" / name, str(size)
-        )
+        output_of(warpgauge, "run", *options, "--cpu-time", "-o", profile, "--", *program)
         wall_seconds = time.monotonic() - start
-        shown = json.loads(output_of(warpgauge, "show", profile, "--format", "json"))
-    facts = shown["run"]
+        with closing(sqlite3.connect(profile)) as database:
+            facts = dict(database.execute("SELECT key, value FROM facts"))
+            (instructions,) = database.execute(INSTRUCTIONS).fetchone()
     return Run(
-        instructions=shown["total"]["warp_instructions"],
+        instructions=instructions,
         our_seconds=(facts["library_cpu_ns"] + facts["launcher_cpu_ns"]) / 1e9,
         whole_seconds=(facts["program_cpu_ns"] + facts["launcher_cpu_ns"]) / 1e9,
         wall_seconds=wall_seconds,
+        kernel_seconds=facts["kernel_wall_ns"] / 1e9,
         peak_bytes=facts["program_peak_bytes"] + facts["launcher_peak_bytes"],
     )
+
+
+def simulate(build: Path, gpu: str, mode: str, name: str, size: int) -> Run:
+    options = ["--gpu", gpu, "--mode", mode, "--threads", "1"]
+    return measure(build, options, build / "programs" / name, str(size))
 
 
 def native_seconds(build: Path, name: str) -> float:
@@ -105,6 +115,9 @@ def bench_mode(build: Path, gpu: str, mode: str, names: list[str], repeats: int)
     print(ROW.format("geo. mean", "", "", "", *means, f"{geometric_mean(slowdowns):.0f}x", ""))
     met = rate >= TARGET_RATES[mode]
     print(f"target {TARGET_RATES[mode] / 1e6:g} M/s: {judged(met)}")
+    if mode == "timing":
+        print(f"none under {LEAST_TIMING_RATE / 1e6:g}: {judged(min(rates) >= LEAST_TIMING_RATE)}")
+        met &= min(rates) >= LEAST_TIMING_RATE
     return met
 
 
@@ -115,6 +128,27 @@ def bench_tiny(build: Path, gpu: str, repeats: int) -> bool:
     met = seconds < TINY_SECONDS and peak_bytes < TINY_BYTES
     print(f"\ntiny program (saxpy {TINY_SIZE}): {seconds:.3f} s, {peak_bytes / 1e6:.0f} MB")
     print(f"target {TINY_SECONDS} s and {TINY_BYTES / 1e6:.0f} MB: {judged(met)}")
+    return met
+
+
+def bench_launches(build: Path, gpu: str, repeats: int) -> bool:
+    """By the wall clock, from the start of `warpgauge run` to its end."""
+    met = True
+    print(f"\n{TINY_LAUNCHES:,} tiny launches")
+    for mode in TARGET_RATES:
+        with tempfile.TemporaryDirectory() as folder:
+            options = ["--gpu", gpu, "--mode", mode, "-o", f"{folder}/bench.wgp"]
+            program = [str(build / "bench/loads"), "launches", str(TINY_LAUNCHES)]
+            times = []
+            for _ in range(repeats):
+                start = time.monotonic()
+                output_of(build / "bin/warpgauge", "run", *options, "--", *program)
+                times.append(time.monotonic() - start)
+        rate = TINY_LAUNCHES / median(times)
+        print(
+            f"{mode}: {rate:,.0f} a second; target {LAUNCH_RATE:,}: {judged(rate >= LAUNCH_RATE)}"
+        )
+        met &= rate >= LAUNCH_RATE
     return met
 
 
@@ -140,7 +174,9 @@ def main() -> int:
         bench_mode(build, gpu, mode, arguments.workload or list(SIZES), repeats)
         for mode in arguments.mode or TARGET_RATES
     ]
-    return 0 if all([*met, bench_tiny(build, gpu, repeats)]) else 1
+    if not arguments.workload:
+        met += [bench_tiny(build, gpu, repeats), bench_launches(build, gpu, repeats)]
+    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":

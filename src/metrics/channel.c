@@ -266,6 +266,11 @@ void channel_send_cpu_time(uint64_t nanoseconds) {
         wire->cpu_ns += nanoseconds;
 }
 
+void channel_send_kernel_wall_time(uint64_t nanoseconds) {
+    if (attach())
+        wire->kernel_wall_ns += nanoseconds;
+}
+
 // Remembers hashes without a lock, which a fork could leave held. Past the table's size, every
 // message counts as new.
 static bool is_repeated(NoticeKind kind, const char *message) {

@@ -48,6 +48,7 @@ void channel_send_progress(const char *kernel, uint64_t blocks_done, uint64_t bl
 
 // Adds to the CPU time spent inside our libraries.
 void channel_send_cpu_time(uint64_t nanoseconds);
+void channel_send_kernel_wall_time(uint64_t nanoseconds);
 
 // Prints the message on stderr and stores it in the profile. A repeated message is dropped.
 void channel_notice(NoticeKind kind, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -96,6 +96,10 @@ uint64_t collector_cpu_ns(const Collector *collector) {
     return collector->wire->cpu_ns;
 }
 
+uint64_t collector_kernel_wall_ns(const Collector *collector) {
+    return collector->wire->kernel_wall_ns;
+}
+
 typedef struct {
     const char *at, *end;
 } Cursor;

@@ -70,3 +70,5 @@ MessageKind collector_next(Collector *collector, Message *message);
 
 // The sum of all that channel_send_cpu_time was given.
 uint64_t collector_cpu_ns(const Collector *collector);
+// The same for channel_send_kernel_wall_time.
+uint64_t collector_kernel_wall_ns(const Collector *collector);

@@ -67,7 +67,7 @@ typedef struct {
     pthread_mutex_t writer;
     atomic_bool closed;
 
-    _Atomic uint64_t cpu_ns;
+    _Atomic uint64_t cpu_ns, kernel_wall_ns;
     // Bytes since the start. `written` moves only past whole messages.
     _Atomic uint64_t written, read;
     char ring[WIRE_RING_BYTES];
