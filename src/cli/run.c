@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/processors.h"
+#include "cli/harnessing.h"
 #include "cli/provenance.h"
 #include "cli/saving.h"
 #include "cli/simulating.h"
@@ -24,16 +25,22 @@ enum {
     OPTION_TIME_FROM,
     OPTION_CHECKPOINT,
     OPTION_SAVE,
+    OPTION_SUITE,
+    OPTION_FILTER,
+    OPTION_CASE_TIMEOUT,
+    OPTION_DIGEST,
+    OPTION_REUSE,
 };
 
-enum { MOST_THREADS = 65536, MOST_DEVICES = 64 };
+enum { MOST_THREADS = 65536, MOST_DEVICES = 64, MOST_SECONDS = 100000000 };
 
 static struct {
     Simulating simulating;
     Choices choices;
-    const char *selection, *checkpoint;
+    SuiteRequest suite;
+    const char *selection, *checkpoint, *reuse;
     uint64_t threads, devices;
-    bool check, only_races, allow_stray_loads, cpu_time, sample, skip_blocks;
+    bool check, only_races, allow_stray_loads, cpu_time, sample, skip_blocks, digest;
 } request = {.simulating = {.gpu = DEFAULT_GPU, .max_instructions = DEFAULT_MAX_INSTRUCTIONS},
              .devices = 1};
 
@@ -46,6 +53,13 @@ static bool take_time_from(const char *value, Error *error) {
         return true;
     error_prefix(error, "--time-from: ");
     return false;
+}
+
+static bool take_case_timeout(const char *value, Error *error) {
+    char *end;
+    double seconds = request.suite.timeout_s = strtod(value, &end);
+    return (!*end && seconds > 0 && seconds <= MOST_SECONDS) ||
+           error_set(error, ERROR_INVALID, "--case-timeout takes seconds above 0, not '%s'", value);
 }
 
 static bool take_option(int option, const char *value, Error *error) {
@@ -68,12 +82,16 @@ static bool take_option(int option, const char *value, Error *error) {
     case OPTION_TIME_FROM: return take_time_from(value, error);
     case OPTION_CHECKPOINT: request.checkpoint = value; return true;
     case OPTION_SAVE: return add_choice(&request.choices, "--save", value, error);
+    case OPTION_SUITE: return suite_request_harness(&request.suite, value, error);
+    case OPTION_FILTER: return suite_request_filter(&request.suite, value, error);
+    case OPTION_CASE_TIMEOUT: return take_case_timeout(value, error);
+    case OPTION_REUSE: request.reuse = value; return request.digest = true;
+    case OPTION_DIGEST: return request.digest = true;
     default: return simulating_take_option(&request.simulating, option, value, error);
     }
 }
 
 static RunSettings settings_for(const char *gpu_description) {
-
     return (RunSettings){.gpu_description = gpu_description,
                          .mode = request.simulating.mode,
                          .cold_cache = request.simulating.cache == CACHE_COLD,
@@ -221,7 +239,41 @@ static int conclude(Recording *recording, Saving *saving, Format format) {
     return status ? status : failed ? EXIT_NOT_SIMULATED : choices_status;
 }
 
+static bool record(Recording *recording, Reuse *reuse, const Arguments *arguments, Error *error) {
+    if (!recording_begin(recording->profile, error) ||
+        !reuse_follow(reuse, "", recording, arguments->operands, error))
+        return false;
+    reuse_end(reuse, recording);
+    recording_end(recording);
+    if (reuse_count(reuse) && arguments->format == FORMAT_TEXT)
+        say("the GPU's work is that of %s, so its times were reused", request.reuse);
+    return true;
+}
+
 // `following` is NULL without a selection.
+static int run_program(const Arguments *arguments, const RunSettings *settings, const SavedRun *run,
+                       Profile *profile, Following *following, Reuse *reuse) {
+    Error error;
+    Recording recording = {.collector = collector_create(settings, &error),
+                           .profile = profile,
+                           .following = following,
+                           .timed = settings->mode == MODE_TIMING};
+    if (!recording.collector)
+        return fail_with(&error);
+    if (following)
+        following_lay_out(following, collector_plan(recording.collector));
+    Choices *choices = collector_choices(recording.collector);
+    *choices = request.choices;
+    Saving saving = {.path = request.checkpoint};
+    bool ran = (!saving.path || saving_begin(&saving, run, choices, &error)) &&
+               record(&recording, reuse, arguments, &error);
+    int status = ran ? conclude(&recording, &saving, arguments->format) : fail_with(&error);
+    saving_release(&saving);
+    recording_release(&recording);
+    collector_destroy(recording.collector);
+    return status;
+}
+
 static int simulate(const Arguments *arguments, Following *following) {
     Error error;
     Gpu gpu;
@@ -233,60 +285,67 @@ static int simulate(const Arguments *arguments, Following *following) {
     gpu_write(&gpu, &description);
     RunSettings settings = settings_for(text_string(&description));
     settings.plan_bytes = following ? following_plan_bytes(following) : 0;
-    Recording recording = {.timed = request.simulating.mode == MODE_TIMING, .following = following};
-    recording.profile = profile_create(request.simulating.path, &error);
-    recording.collector = recording.profile ? collector_create(&settings, &error) : NULL;
-    if (recording.collector && following)
-        following_lay_out(following, collector_plan(recording.collector));
-    Choices *choices = recording.collector ? collector_choices(recording.collector) : NULL;
-    if (choices)
-        *choices = request.choices;
-    Saving saving = {.path = request.checkpoint};
     SavedRun run = {WARPGAUGE_VERSION, gpu.name, text_string(&changes), settings.gpu_description};
-    bool ran = choices && (!saving.path || saving_begin(&saving, &run, choices, &error)) &&
-               store_request(recording.profile, &gpu, &run, &error) &&
-               provenance_store(recording.profile, arguments->operands, &error) &&
-               recording_run(&recording, arguments->operands, &error);
-    int status = ran ? conclude(&recording, &saving, arguments->format) : fail_with(&error);
-    saving_release(&saving);
-    recording_release(&recording);
-    collector_destroy(recording.collector);
-    profile_close(recording.profile);
+    Profile *profile = profile_create(request.simulating.path, &error);
+    Reuse *reuse = NULL;
+    bool is_ready = profile && store_request(profile, &gpu, &run, &error) &&
+                    provenance_store(profile, arguments->operands, &error) &&
+                    (!request.digest ||
+                     (reuse = reuse_open(request.reuse, &settings, &request.choices, &error)));
+    int status = !is_ready ? fail_with(&error)
+                 : request.suite.harness
+                     ? run_suite(&request.suite, arguments, &gpu, &settings, profile, reuse)
+                     : run_program(arguments, &settings, &run, profile, following, reuse);
+    reuse_close(reuse);
+    profile_close(profile);
     text_release(&description);
     text_release(&changes);
     return status;
 }
 
-static int execute(const Arguments *arguments) {
-    if (!arguments->operand_count)
-        return fail_usage(&run_command, "needs a program after '--'");
-    if (sampling_name() && request.simulating.mode == MODE_COUNT)
-        return fail_usage(&run_command, "--sample, --skip-blocks and --selection choose what to "
-                                        "time, and --mode count times nothing; leave one out");
-    if (request.choices.time_from.kind &&
-        (request.selection || request.simulating.mode == MODE_COUNT))
-        return fail_usage(
-            &run_command,
-            "--time-from goes with neither --selection nor --mode count; leave one out");
+// NULL where the options agree.
+static const char *find_conflict(void) {
+    bool counts = request.simulating.mode == MODE_COUNT;
+    bool time_from = request.choices.time_from.kind;
+    bool is_one_process = request.selection || request.checkpoint || request.cpu_time;
+    if (sampling_name() && counts)
+        return "--sample, --skip-blocks and --selection choose what to time, and --mode count "
+               "times nothing; leave one out";
+    if (time_from && (request.selection || counts))
+        return "--time-from goes with neither --selection nor --mode count; leave one out";
     if (request.choices.chosen_count && !request.checkpoint)
-        return fail_usage(&run_command, "--save needs --checkpoint, for the file to save in");
+        return "--save needs --checkpoint, for the file to save in";
     if (request.checkpoint && request.skip_blocks)
-        return fail_usage(&run_command, "--skip-blocks leaves outputs invalid, and --checkpoint "
-                                        "would save them; leave one out");
+        return "--skip-blocks leaves outputs invalid, and --checkpoint would save them; leave one "
+               "out";
     if (request.checkpoint && request.simulating.path &&
         !strcmp(request.checkpoint, request.simulating.path))
-        return fail_usage(&run_command, "needs different files for -o and --checkpoint");
-    if (!request.selection)
-        return simulate(arguments, NULL);
-    if (request.sample || request.skip_blocks)
-        return fail_usage(&run_command, "--selection already says what to time; leave out "
-                                        "--sample and --skip-blocks");
+        return "needs different files for -o and --checkpoint";
+    if (request.selection && (request.sample || request.skip_blocks))
+        return "--selection already says what to time; leave out --sample and --skip-blocks";
+    if ((request.suite.filter || request.suite.timeout_s) && !request.suite.harness)
+        return "--filter and --case-timeout are for the cases of a --suite";
+    if (request.suite.harness && (is_one_process || time_from))
+        return "--suite goes with none of --selection, --time-from, --checkpoint and --cpu-time";
+    if (request.digest && (counts || request.skip_blocks || request.selection))
+        return "--digest and --reuse go with none of --mode count, --skip-blocks and --selection";
+    if (request.reuse && is_one_process)
+        return "--reuse goes with neither --checkpoint nor --cpu-time";
+    return NULL;
+}
+
+static int execute(const Arguments *arguments) {
+    const char *conflict =
+        arguments->operand_count ? find_conflict() : "needs a program after '--'";
     Error error;
     Following following = {0};
-    int status = following_open(&following, request.selection, &error)
+    int status = conflict             ? fail_usage(&run_command, conflict)
+                 : !request.selection ? simulate(arguments, NULL)
+                 : following_open(&following, request.selection, &error)
                      ? simulate(arguments, &following)
                      : fail_with(&error);
     following_release(&following);
+    suite_request_release(&request.suite);
     return status;
 }
 
@@ -304,6 +363,13 @@ static const Option options[] = {
     {OPTION_CHECKPOINT, "checkpoint", "FILE",
      "save launches with their code and memory, for `replay`"},
     {OPTION_SAVE, "save", "LAUNCHES", "only 17, 3-7, kernel:NAME or range:NAME; may be repeated"},
+    {OPTION_SUITE, "suite", "nvbench|gbench|asv|npbench",
+     "measure each case of a benchmark suite once, without its set-up"},
+    {OPTION_FILTER, "filter", "REGEX", "only the cases whose name matches"},
+    {OPTION_CASE_TIMEOUT, "case-timeout", "SECONDS", "stop a case that takes longer"},
+    {OPTION_DIGEST, "digest", NULL, "store what a later --reuse needs"},
+    {OPTION_REUSE, "reuse", "PROFILE",
+     "take its times where the GPU's work is the same; the program may run twice"},
     {OPTION_CHECK, "check", "[races]", "also find shared-memory races and uninitialised reads"},
     {OPTION_ALLOW_STRAY_LOADS, "allow-stray-loads", NULL,
      "give zeros for loads out of bounds, which a card often lets pass"},
@@ -322,12 +388,15 @@ const Command run_command = {
     .options = options,
     .notes =
         "The exit status is the program's, or 3 where it returned 0 although a kernel faulted or "
-        "needed something that Warpgauge lacks, or 4 where --time-from or --save matched nothing.",
+        "needed something that Warpgauge lacks, or 4 where --time-from or --save matched nothing. "
+        "With --suite it is 3 where a case failed, and 4 where there was none.",
     .examples = "warpgauge run -- ./app\n"
                 "warpgauge run --gpu v100 -o app.wgp -- ./app 4096\n"
                 "warpgauge run --set sms=54 --set dram_gbps=1000 -- ./app\n"
                 "warpgauge run --time-from range:step -- ./app\n"
                 "warpgauge run --checkpoint app.wgc --save 3-7 --save kernel:transpose -- ./app\n"
+                "warpgauge run --suite nvbench -o new.wgp --reuse old.wgp -- ./benchmarks\n"
+                "warpgauge run --suite asv --filter Reduce -- python benchmarks\n"
                 "warpgauge run --mode count --check -- ctest\n",
     .runs_program = true,
     .take_option = take_option,

@@ -11,6 +11,7 @@ from pathlib import Path
 
 TABLE_ID = b"warpgauge-table1"  # exports/export_table.h
 REMARK_POSITION = 1
+STOPWATCH_POSITION = 2
 ATTRIBUTE_L2_BYTES = 38
 RENAMED_IN_12 = {
     "cudaGetDeviceProperties",
@@ -36,6 +37,18 @@ def remark(message: str) -> None:
     table = ctypes.POINTER(ctypes.CFUNCTYPE(None, ctypes.c_char_p))()
     call("cuGetExportTable", byref(table), TABLE_ID)
     table[REMARK_POSITION](message.encode())
+
+
+@contextmanager
+def measured() -> Iterator[None]:
+    """Under `run --suite`, what the GPU does outside this is set-up."""
+    table = ctypes.POINTER(ctypes.CFUNCTYPE(None, c_int))()
+    call("cuGetExportTable", byref(table), TABLE_ID)
+    table[STOPWATCH_POSITION](1)
+    try:
+        yield
+    finally:
+        table[STOPWATCH_POSITION](0)
 
 
 def compute_capability() -> int:
