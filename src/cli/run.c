@@ -158,6 +158,8 @@ static bool account_for_host(const Recording *recording, Format format, Error *e
             words_bytes((double)(program->ru_maxrss * 1024 + own_peak_bytes())).text);
     Profile *profile = recording->profile;
     return profile_set_number(profile, "library_cpu_ns", libraries, error) &&
+           profile_set_number(profile, "kernel_wall_ns",
+                              (int64_t)collector_kernel_wall_ns(recording->collector), error) &&
            profile_set_number(profile, "launcher_cpu_ns", cpu_ns(&own), error) &&
            profile_set_number(profile, "program_cpu_ns", cpu_ns(program), error) &&
            profile_set_number(profile, "program_peak_bytes", program->ru_maxrss * 1024, error) &&
