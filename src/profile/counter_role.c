@@ -15,7 +15,7 @@ static const struct {
     {COUNTS_SCHEDULING, COUNTER_PREEMPTIONS},
     {COUNTS_SCHEDULING, "*@(context[-_]switches|migrations)*"},
     {COUNTS_PAGE_FAULTS, "*@(page|minor|major)[-_]faults*"},
-    {COUNTS_SHARING, "*@(hitm|xsnp_fwd|ccx_cache|lcl_cache|int_cache|memory_ordering)*"},
+    {COUNTS_SHARING, "*@(hitm|xsnp_fwd|ccx_cache|local_ccx|lcl_cache|int_cache|memory_ordering)*"},
     {COUNTS_SHARING, "PAPI_CA_@(SNP|SHR|CLN|INV|ITV)"},
     {COUNTS_LOCKED, "*@(lock_loads|ls_locks|lock_cycles|split_lock|PAPI_CSR_)*"},
     {COUNTS_REMOTE_MEMORY, "*@(remote|_rmt|_far|node[-_]*miss)*"},

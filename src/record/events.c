@@ -64,10 +64,23 @@ static pfm_err_t encode(const char *name, EventCode *code) {
     return status;
 }
 
+// libpfm4 refuses to combine unit masks that Intel's manuals allow together.
+static bool encode_sum(const char *terms, EventCode *code) {
+    uint64_t config = 0;
+    char term[LONGEST_NAME + 1];
+    for (int length; sscanf(terms, "%255[^+]%n", term, &length) == 1;) {
+        if (encode(term, code) != PFM_SUCCESS)
+            return false;
+        code->config = config |= code->config;
+        terms += length + (terms[length] == '+');
+    }
+    return true;
+}
+
 // Leaves the one that it took in `name`.
 static bool encode_first(const char *choices, char name[LONGEST_NAME + 1], EventCode *code) {
     for (int length; sscanf(choices, "%255s%n", name, &length) == 1; choices += length)
-        if (encode(name, code) == PFM_SUCCESS)
+        if (encode_sum(name, code))
             return true;
     return false;
 }

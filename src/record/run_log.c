@@ -190,7 +190,8 @@ static const double *counts_of(Reading *reading, const PassEntry *entry) {
     uint32_t events = reading->plan->events.count;
     double *counts = ARENA_NEW(reading->arena, double, STANDARD_COUNTERS + events);
     // CPU time is read outside the wall clock, and so takes in some of our own.
-    double wall = (double)changes[GAUGE_WALL_NS], cpu = MIN((double)changes[GAUGE_CPU_NS], wall);
+    double wall = (double)changes[GAUGE_WALL_NS];
+    double cpu = fmin(fmax((double)(int64_t)changes[GAUGE_CPU_NS], 0), wall);
     double asleep =
         entry->has_queued ? fmax(wall - cpu - (double)changes[GAUGE_QUEUED_NS], 0) : NAN;
     counts[0] = cpu;

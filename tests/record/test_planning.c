@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "record/planning.h"
@@ -92,41 +93,53 @@ static void a_refusal_is_explained_once(void **state) {
     }
 }
 
-static void pretend(const char *model) {
-    events_release();
-    setenv("LIBPFM_FORCE_PMU", model, 1);
+// libpfm4 takes one model for the life of a process, so each gets a process of its own.
+static bool holds_on(const char *model, bool (*claim)(void)) {
+#ifndef __x86_64__
+    skip();
+#endif
+    int status;
+    pid_t child = fork();
+    if (!child) {
+        setenv("LIBPFM_FORCE_PMU", model, 1);
+        _exit(!claim());
+    }
+    return waitpid(child, &status, 0) == child && !status;
 }
 
-static uint64_t selector_of(const char *name) {
+static bool selects(const char *name, uint64_t selector) {
     EventCode code;
-    if (event_encode(name, &code, &error) != EVENT_ENCODED)
-        fail_msg("%s was not encoded", name);
-    assert_true(code.type == PERF_TYPE_RAW && code.in_user && !code.in_kernel);
-    return code.config & 0xffff;
+    return event_encode(name, &code, &error) == EVENT_ENCODED && code.type == PERF_TYPE_RAW &&
+           code.in_user && !code.in_kernel && (code.config & 0xffff) == selector;
 }
 
-// Unit masks and event numbers are from Intel's and AMD's manuals.
+// Unit masks and event numbers are those of Intel's and AMD's manuals.
+static bool is_skylake(void) {
+    return selects("PAPI_LD_INS", 0x81d0) && selects("PAPI_L1_DCM", 0x0151) &&
+           selects("papi_l2_icm", 0x2424) && selects("PAPI_L3_TCM", 0x412e) &&
+           selects("PAPI_LST_INS", 0x83d0) && selects("MEM_LOAD_L3_HIT_RETIRED:XSNP_HITM", 0x04d2);
+}
+
+static bool is_zen(void) {
+    return selects("PAPI_BR_CN", 0x00d1) && selects("PAPI_SR_INS", 0x0229);
+}
+
 static void presets_become_native_events(void **state) {
     (void)state;
-#ifndef __x86_64__
-    skip();
-#endif
-    pretend("skx");
-    assert_int_equal(selector_of("PAPI_LD_INS"), 0x81d0);
-    assert_int_equal(selector_of("PAPI_L1_DCM"), 0x0151);
-    assert_int_equal(selector_of("papi_l2_icm"), 0x2424);
-    assert_int_equal(selector_of("PAPI_L3_TCM"), 0x412e);
-    assert_int_equal(selector_of("MEM_LOAD_L3_HIT_RETIRED:XSNP_HITM"), 0x04d2);
-    pretend("amd64_fam19h_zen3");
-    assert_int_equal(selector_of("PAPI_BR_CN"), 0x00d1);
-    assert_int_equal(selector_of("PAPI_SR_INS"), 0x0229);
+    assert_true(holds_on("skx", is_skylake) && holds_on("amd64_fam19h_zen3", is_zen));
+    assert_false(holds_on("skx", is_zen));
 }
 
-static void each_processor_has_default_events_for_sharing_and_remote_memory(void **state) {
+static bool sees_sharing_and_remote_memory(void) {
+    NameList names = events_by_default(&recorder.arena);
+    unsigned roles = 0;
+    for (uint32_t i = 0; i < names.count; i++)
+        roles |= 1U << counter_role(names.items[i]);
+    return roles & 1U << COUNTS_SHARING && roles & 1U << COUNTS_REMOTE_MEMORY;
+}
+
+static void servers_have_telling_default_events(void **state) {
     (void)state;
-#ifndef __x86_64__
-    skip();
-#endif
     static const char *const models[] = {"ivb_ep",
                                          "hsw_ep",
                                          "bdw_ep",
@@ -136,25 +149,19 @@ static void each_processor_has_default_events_for_sharing_and_remote_memory(void
                                          "amd64_fam17h_zen2",
                                          "amd64_fam19h_zen3",
                                          "amd64_fam19h_zen4"};
-    for (size_t i = 0; i < COUNT_OF(models); i++) {
-        pretend(models[i]);
-        NameList names = events_by_default(&recorder.arena);
-        unsigned roles = 0;
-        for (uint32_t j = 0; j < names.count; j++)
-            roles |= 1U << counter_role(names.items[j]);
-        if (!(roles & 1U << COUNTS_SHARING) || !(roles & 1U << COUNTS_REMOTE_MEMORY))
-            fail_msg("%s has roles %x", models[i], roles);
-    }
+    for (size_t i = 0; i < COUNT_OF(models); i++)
+        if (!holds_on(models[i], sees_sharing_and_remote_memory))
+            fail_msg("%s lacks one", models[i]);
 }
 
 int main(void) {
+    // The first two must come before this process uses libpfm4.
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(presets_become_native_events),
+        cmocka_unit_test(servers_have_telling_default_events),
         cmocka_unit_test_teardown(confined_events_choose_first, tidy),
         cmocka_unit_test_teardown(the_default_events_take_one_execution, tidy),
         cmocka_unit_test_teardown(a_refusal_is_explained_once, tidy),
-        cmocka_unit_test_teardown(presets_become_native_events, tidy),
-        cmocka_unit_test_teardown(each_processor_has_default_events_for_sharing_and_remote_memory,
-                                  tidy),
     };
     tidy(NULL);
     return cmocka_run_group_tests(tests, NULL, NULL);

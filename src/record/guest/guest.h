@@ -27,6 +27,7 @@ typedef struct {
     int scheduler_file; // or -1
     int failure;        // an errno
     uint64_t switches, queued_ns;
+    uint64_t compared_cpu_ns, compared_wall_ns; // the two clocks at one moment
 } Meter;
 
 void meter_open(Meter *meter);

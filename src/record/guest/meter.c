@@ -1,4 +1,4 @@
-// Reading one thread's counters, in two system calls.
+// Reading one thread's counters: usually in one system call, and one more for a group of events.
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -41,45 +41,58 @@ static void read_queued(Meter *meter) {
         meter->scheduler_file = -1; // not closed, since the number may now be the program's
 }
 
-static void read_usage(Meter *meter, uint64_t *gauges) {
+// Gives whether the thread has left its processor since the last time.
+static bool read_usage(Meter *meter, uint64_t *gauges) {
     struct rusage usage;
     getrusage(RUSAGE_THREAD, &usage);
     gauges[GAUGE_MINOR_FAULTS] = (uint64_t)usage.ru_minflt;
     gauges[GAUGE_MAJOR_FAULTS] = (uint64_t)usage.ru_majflt;
     gauges[GAUGE_WAITS] = (uint64_t)usage.ru_nvcsw;
     gauges[GAUGE_PREEMPTIONS] = (uint64_t)usage.ru_nivcsw;
-    // Time in the queue grows only at a switch, so most passes need not ask.
     uint64_t switches = gauges[GAUGE_WAITS] + gauges[GAUGE_PREEMPTIONS];
-    if (switches != meter->switches && meter->scheduler_file >= 0)
+    bool has_switched = switches != meter->switches;
+    if (has_switched && meter->scheduler_file >= 0)
         read_queued(meter);
     meter->switches = switches;
     gauges[GAUGE_QUEUED_NS] = meter->queued_ns;
+    return has_switched;
 }
 
-// A group brings the thread's CPU time with it, which saves a system call.
-static void read_processor(Meter *meter, uint64_t *gauges) {
+static void read_group(Meter *meter, uint64_t *gauges) {
     GroupReading reading;
-    if (!meter->group.count) {
-        gauges[GAUGE_CPU_NS] = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    } else if (group_read(&meter->group, &reading)) {
-        gauges[GAUGE_CPU_NS] = reading.enabled_ns;
-        gauges[GAUGE_UNCOUNTED_NS] = reading.enabled_ns - reading.running_ns;
-        memcpy(gauges + GAUGE_FIRST_EVENT, reading.values, reading.count * sizeof *gauges);
-    } else {
+    if (!meter->group.count)
+        return;
+    if (!group_read(&meter->group, &reading)) {
         meter->failure = EBADF; // the program has closed it
         meter->group.count = 0;
-        gauges[GAUGE_CPU_NS] = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        return;
     }
+    gauges[GAUGE_UNCOUNTED_NS] = reading.enabled_ns - reading.running_ns;
+    memcpy(gauges + GAUGE_FIRST_EVENT, reading.values, reading.count * sizeof *gauges);
+}
+
+// While a thread keeps its processor, its CPU time keeps pace with the wall clock, which costs no
+// system call. That halves the cost of a pass. A hypervisor can take the processor unseen, so the
+// clocks are compared again after a short while.
+static void read_times(Meter *meter, uint64_t now_ns, uint64_t *gauges) {
+    enum { TRUSTED_NS = 400000 };
+    uint64_t since_ns = now_ns - meter->compared_wall_ns;
+    if (read_usage(meter, gauges) || since_ns > TRUSTED_NS) {
+        meter->compared_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        meter->compared_wall_ns = clock_ns(CLOCK_MONOTONIC);
+        since_ns = 0;
+    }
+    gauges[GAUGE_CPU_NS] = meter->compared_cpu_ns + since_ns;
 }
 
 void meter_read_before(Meter *meter, uint64_t *gauges) {
-    read_usage(meter, gauges);
-    read_processor(meter, gauges);
+    read_times(meter, clock_ns(CLOCK_MONOTONIC), gauges);
+    read_group(meter, gauges);
     gauges[GAUGE_WALL_NS] = clock_ns(CLOCK_MONOTONIC);
 }
 
 void meter_read_after(Meter *meter, uint64_t *gauges) {
     gauges[GAUGE_WALL_NS] = clock_ns(CLOCK_MONOTONIC);
-    read_processor(meter, gauges);
-    read_usage(meter, gauges);
+    read_group(meter, gauges);
+    read_times(meter, gauges[GAUGE_WALL_NS], gauges);
 }

@@ -1,0 +1,15 @@
+function(warpgauge_cpu_program name source)
+  add_executable(cpu_${name} EXCLUDE_FROM_ALL ${source}.c)
+  target_compile_definitions(cpu_${name} PRIVATE ${ARGN})
+  target_link_libraries(cpu_${name} PRIVATE regions m)
+  set_target_properties(cpu_${name} PROPERTIES OUTPUT_NAME ${name}
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_dependencies(cpu_programs cpu_${name})
+endfunction()
+
+add_custom_target(cpu_programs)
+warpgauge_cpu_program(overhead overhead)
+foreach(program queues tokens sessions clusters archive thumbnails columns graph)
+  warpgauge_cpu_program(${program}_good ${program} PLANTED=0)
+  warpgauge_cpu_program(${program}_bad ${program} PLANTED=1)
+endforeach()
