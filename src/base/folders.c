@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/replacing.h"
+
 bool folder_make(const char *path, Error *error) {
     char *partial = strdup(path);
     if (!partial)
@@ -79,4 +81,14 @@ bool file_read_whole(const char *path, Text *text, Error *error) {
         return error_set(error, cause == ENOENT ? ERROR_NOT_FOUND : ERROR_SYSTEM,
                          "cannot read %s: %s", path, strerror(cause));
     return !text->failed || error_no_memory(error);
+}
+
+static bool write_text(FILE *file, const void *text, Error *error) {
+    (void)error;
+    fputs(text, file);
+    return true;
+}
+
+bool file_write_text(const char *path, const char *text, Error *error) {
+    return replace_file(path, write_text, text, error);
 }

@@ -15,3 +15,6 @@ void folder_remove(const char *path);
 
 // Appends the file's bytes. A missing file is ERROR_NOT_FOUND.
 bool file_read_whole(const char *path, Text *text, Error *error);
+
+// The file appears whole or not at all.
+bool file_write_text(const char *path, const char *text, Error *error);

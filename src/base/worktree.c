@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -84,21 +85,19 @@ static void sweep(const char *leases, const char *host) {
         closedir(folder);
 }
 
-void worktrees_sweep(const char *repository) {
-    Text leases = {0};
-    Error error;
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host - 1);
-    int turn = take_turn(repository, &leases, &error);
-    if (turn >= 0) {
-        sweep(text_string(&leases), host);
-        close(turn);
-    }
-    text_release(&leases);
+static bool make_shared_folder(const char *leases, Text *path, Error *error) {
+    text_format(path, "%s/runs", leases);
+    if (!folder_make(text_string(path), error))
+        return false;
+    text_format(path, "/" LEASE_PREFIX "XXXXXX");
+    return (!path->failed && mkdtemp(path->bytes)) ||
+           error_set(error, ERROR_SYSTEM, "cannot make a folder in %s: %s", leases,
+                     strerror(errno));
 }
 
-static bool take_lease(Worktree *worktree, const char *host, Error *error) {
-    if (!folder_make_temporary(&worktree->scratch, error))
+static bool take_lease(Worktree *worktree, bool is_shared, const char *host, Error *error) {
+    if (is_shared ? !make_shared_folder(text_string(&worktree->lease), &worktree->scratch, error)
+                  : !folder_make_temporary(&worktree->scratch, error))
         return false;
     const char *name = strrchr(worktree->scratch.bytes, '/');
     text_format(&worktree->path, "%s%s", worktree->scratch.bytes, name);
@@ -133,7 +132,7 @@ bool worktree_open(Worktree *worktree, const char *repository, const char *commi
     if (turn >= 0)
         sweep(text_string(&worktree->lease), host);
     // Locked, so that `git worktree prune` on another host does not take it for deleted.
-    bool ok = turn >= 0 && take_lease(worktree, host, error) &&
+    bool ok = turn >= 0 && take_lease(worktree, !commit, host, error) &&
               (!commit || git_do(repository,
                                  WORDS("worktree", "add", "--quiet", "--detach", "--no-checkout",
                                        "--lock", "--", worktree->path.bytes, commit),
@@ -156,10 +155,14 @@ void worktree_close(Worktree *worktree) {
             forget(text_string(&leases), strrchr(worktree->scratch.bytes, '/') + 1);
             close(turn);
         }
-        if (worktree->lock >= 0)
-            close(worktree->lock);
         text_release(&leases);
     }
+    worktree_abandon(worktree);
+}
+
+void worktree_abandon(Worktree *worktree) {
+    if (worktree->path.bytes && worktree->lock >= 0)
+        close(worktree->lock);
     text_release(&worktree->path);
     text_release(&worktree->scratch);
     text_release(&worktree->repository);

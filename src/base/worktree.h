@@ -13,9 +13,10 @@ typedef struct {
     int lock; // on the lease, held for as long as the worktree is in use
 } Worktree;
 
-// Submodules are checked out too. Without a commit there is only the scratch folder.
+// Submodules are checked out too. Without a commit there is only the scratch folder, and it is
+// inside .git, where every host that shares the repository sees it.
 bool worktree_open(Worktree *worktree, const char *repository, const char *commit, Error *error);
 void worktree_close(Worktree *worktree);
 
-// Removes those that no living process uses.
-void worktrees_sweep(const char *repository);
+// Closes it, but leaves its files until the next is opened.
+void worktree_abandon(Worktree *worktree);

@@ -250,6 +250,29 @@ static void check_run(const Reader *run, const Benchmark *benchmark) {
         REJECT(run, "only a benchmark with `on = native` has a file of results");
 }
 
+// Keys that are options of `run` by another name.
+static bool take_stock_suite_key(Reader *reader, Strings *options) {
+    static const char *const kinds[] = {"nvbench", "gbench", "asv", "npbench"};
+    Arena *arena = reader->arena;
+    if (key_is(reader, "suite")) {
+        size_t kind = 0;
+        while (kind < COUNT_OF(kinds) && strcasecmp(kinds[kind], take_text(reader)) != 0)
+            kind++;
+        if (kind == COUNT_OF(kinds))
+            REJECT(reader, "suite takes nvbench, gbench, asv or npbench, not '%s'",
+                   take_text(reader));
+        strings_add(arena, options, formatted(arena, "--suite=%s", kinds[kind]));
+    } else if (key_is(reader, "cases")) {
+        strings_add(arena, options, formatted(arena, "--filter=%s", reader->entry->value));
+    } else if (key_is(reader, "case_timeout")) {
+        strings_add(arena, options,
+                    formatted(arena, "--case-timeout=%.0f", ceil(take_seconds(reader))));
+    } else {
+        return false;
+    }
+    return true;
+}
+
 static void take_benchmark(Suite *suite, const Section *section, const Benchmark *shared) {
     Arena *arena = &suite->arena;
     if (!*section->title)
@@ -260,6 +283,7 @@ static void take_benchmark(Suite *suite, const Section *section, const Benchmark
                         suite->benchmarks.items[i].line);
     Benchmark benchmark = inherit(arena, shared, section);
     Reader run = {0}, card = {0};
+    Strings stock_options = {0};
     bool has_options = false;
     for (uint32_t i = 0; i < section->entries.count; i++) {
         Reader reader = start_entry(arena, suite->path, section, i);
@@ -272,15 +296,18 @@ static void take_benchmark(Suite *suite, const Section *section, const Benchmark
             benchmark.results = take_text(&reader);
         else if (key_is(&reader, "version"))
             benchmark.version = take_text(&reader);
+        else if (take_stock_suite_key(&reader, &stock_options))
+            card = reader;
         else if (!take_shared_key(&reader, &benchmark))
             reject_key(&reader, section);
     }
     if (!run.entry)
         reject_line(arena, suite->path, section->line, "the benchmark needs `run = COMMAND`");
     if (card.entry && benchmark.on != ON_SIMULATOR)
-        REJECT(&card, "only a benchmark on the simulator can choose its GPU");
+        REJECT(&card, "%s is only for benchmarks on the simulator", card.entry->key);
     if (!has_options && benchmark.on == shared->on)
-        benchmark.options = shared->options;
+        strings_add_all(arena, &benchmark.options, shared->options.items);
+    strings_add_all(arena, &benchmark.options, stock_options.items);
     check_run(&run, &benchmark);
     benchmark.run = run.entry->value;
     *LIST_PUSH(arena, suite->benchmarks) = benchmark;

@@ -115,6 +115,18 @@ const char *const *script_argv(Arena *arena, const Script *script) {
     return argv.items;
 }
 
+const char *word_filled(Arena *arena, const char *word, const Parameters *values, Strings *used) {
+    Script script = {0};
+    Splitter splitter = {.arena = arena};
+    Text code = {0};
+    for (size_t length; *word; word += length)
+        if (!(length = take_value(&script, &splitter, word, values, &code)))
+            text_append(&splitter.word, word, length = 1);
+    text_release(&code);
+    strings_add_all(arena, used, script.used.items);
+    return text_kept(arena, &splitter.word);
+}
+
 void script_add_variables(Arena *arena, const Parameters *values, Strings *variables) {
     for (uint32_t i = 0; i < values->count; i++)
         strings_add(

@@ -21,6 +21,9 @@ Script script_read(Arena *arena, const char *text, const Parameters *values);
 // The program itself where that will do, and otherwise a shell that stops at the first failure.
 const char *const *script_argv(Arena *arena, const Script *script);
 
+// One word with its values in place. The names that it mentions are added to `used`.
+const char *word_filled(Arena *arena, const char *word, const Parameters *values, Strings *used);
+
 // Adds WARPGAUGE_VALUE_NAME=VALUE for each, which `code` needs in its environment.
 void script_add_variables(Arena *arena, const Parameters *values, Strings *variables);
 

@@ -40,6 +40,10 @@ bool strings_have(const Strings *list, const char *text) {
     return false;
 }
 
+int strings_order(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 const char *strings_joined(Arena *arena, const Strings *list, const char *separator) {
     Text joined = {0};
     for (uint32_t i = 0; i < list->count; i++)

@@ -16,6 +16,7 @@ void strings_add(Arena *arena, Strings *list, const char *text);
 void strings_add_all(Arena *arena, Strings *list, const char *const *texts);
 
 bool strings_have(const Strings *list, const char *text);
+int strings_order(const void *a, const void *b); // for qsort
 const char *strings_joined(Arena *arena, const Strings *list, const char *separator);
 
 // Either may be NULL.

@@ -48,13 +48,13 @@ double benchmark_threshold(const Benchmark *benchmark, const char *value) {
 }
 
 // As rclone reads it: a colon before any slash names a remote.
-static const char *place_store(Suite *suite) {
-    const char *store = suite->store, *home = getenv("HOME");
+const char *store_resolved(Arena *arena, const char *store, const char *folder) {
+    const char *home = getenv("HOME");
     if (after_prefix(store, "~/") && home)
-        return formatted(&suite->arena, "%s%s", home, store + 1);
+        return formatted(arena, "%s%s", home, store + 1);
     if (*store == '/' || store[strcspn(store, ":/")] == ':')
         return store;
-    return formatted(&suite->arena, "%s/%s", suite->folder, store);
+    return formatted(arena, "%s/%s", folder, store + (after_prefix(store, "./") ? 2 : 0));
 }
 
 static void parse(Suite *suite, const char *text, const char *path) {
@@ -65,7 +65,7 @@ static void parse(Suite *suite, const char *text, const char *path) {
     suite->name = strrchr(suite->folder, '/') + 1;
     Sections sections = sections_parse(arena, text, path);
     suite_take_sections(suite, &sections);
-    suite->store = place_store(suite);
+    suite->store = store_resolved(arena, suite->store, suite->folder);
 }
 
 bool suite_parse(Suite *suite, const char *text, const char *absolute_path, Error *error) {

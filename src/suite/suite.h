@@ -27,7 +27,8 @@ typedef struct {
     const char *results; // the file that a native benchmark writes, unless it is {results}
     const char *version;
     RunsOn on;
-    Strings gpus, options;
+    Strings gpus;
+    Strings options; // for `run` or `record`, with those that other keys stand for
     Axes parameters, gpu_keys;
     LIST(Threshold) thresholds; // a later one overrides an earlier
     double timeout_s;
@@ -70,6 +71,9 @@ void suite_release(Suite *suite);
 // The acceptances of another version of the file, whose other sections are not looked at. They are
 // left out if it is damaged.
 Acceptances acceptances_read(Arena *arena, const char *text);
+
+// Makes the path of a store absolute, unless it is a remote one.
+const char *store_resolved(Arena *arena, const char *store, const char *folder);
 
 // Adds an axis, or replaces the one of its name.
 void axes_put(Arena *arena, Axes *axes, Axis axis);
