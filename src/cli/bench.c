@@ -11,7 +11,13 @@
 #include "suite/revisions.h"
 #include "suite/tasks.h"
 
-enum { OPTION_RELEASES = OPTION_AFTER_BENCHING, OPTION_ALL, OPTION_SHARD, OPTION_IN_PLACE, OPTION_PULL };
+enum {
+    OPTION_RELEASES = OPTION_AFTER_BENCHING,
+    OPTION_ALL,
+    OPTION_SHARD,
+    OPTION_IN_PLACE,
+    OPTION_PULL
+};
 
 static bool wants_releases, wants_all;
 static Check check;
@@ -40,7 +46,8 @@ static bool take_option(int option, const char *value, Error *error) {
         check.pull = value;
         return (*value && strcmp(value, ":") != 0 && strlen(value) <= LONGEST_LABEL) ||
                error_set(error, ERROR_INVALID,
-                         "--pull takes a number or a branch's name of up to %d bytes", LONGEST_LABEL);
+                         "--pull takes a number or a branch's name of up to %d bytes",
+                         LONGEST_LABEL);
     default: return benching_take_option(option, value, error);
     }
 }
@@ -93,13 +100,15 @@ static bool measure(Session *session, const Arguments *arguments, int *status, E
 static bool judge(Session *session, const Arguments *arguments, int *status, Error *error) {
     check.base = arguments->operands[1];
     if (!check.folder) {
-        check.folder = formatted(session->arena, "%s/" SUITE_OWN_FOLDER "/report", session->suite.folder);
+        check.folder =
+            formatted(session->arena, "%s/" SUITE_OWN_FOLDER "/report", session->suite.folder);
         if (!session_make_own_folder(session, error))
             return false;
     }
     Review review;
     Output output = output_to(stdout, arguments->format);
-    if (!pages_prepare(session, check.folder, error) || !check_run(session, &check, &review, error) ||
+    if (!pages_prepare(session, check.folder, error) ||
+        !check_run(session, &check, &review, error) ||
         !output_review(session, &output, &review, error))
         return false;
     fflush(stdout);
@@ -108,7 +117,8 @@ static bool judge(Session *session, const Arguments *arguments, int *status, Err
     return true;
 }
 
-static bool accept_changes(Session *session, const Arguments *arguments, int *status, Error *error) {
+static bool accept_changes(Session *session, const Arguments *arguments, int *status,
+                           Error *error) {
     check.base = arguments->operands[2];
     Review review;
     uint32_t count;
@@ -119,8 +129,8 @@ static bool accept_changes(Session *session, const Arguments *arguments, int *st
         return false;
     fflush(stdout);
     if (count)
-        say("accepted %s in %s; commit it with the change", words_plural(count, "case", "cases").text,
-            session->suite.path);
+        say("accepted %s in %s; commit it with the change",
+            words_plural(count, "case", "cases").text, session->suite.path);
     else
         say("there is nothing to accept");
     *status = count || review.verdict == VERDICT_FINE ? EXIT_FINE : EXIT_NO_VERDICT;
@@ -155,15 +165,16 @@ static const char *usage_problem(const char *step, const Arguments *arguments) {
         return "init takes no operand; --suite names another file";
     if (is_check && extra > 1)
         return "check takes one branch or tag to compare with";
-    if (is_accept && (extra < 1 || extra > 2 || !arguments->operands[1][strspn(arguments->operands[1], " \t\r\n")]))
+    if (is_accept && (extra < 1 || extra > 2 ||
+                      !arguments->operands[1][strspn(arguments->operands[1], " \t\r\n")]))
         return "accept takes a reason, in quotes, and perhaps a branch or tag";
     return NULL;
 }
 
 static int execute(const Arguments *arguments) {
     const char *step = arguments->operand_count ? arguments->operands[0] : "";
-    if (!strcmp(step, "job") && arguments->operand_count > JOB_LEAST_OPERANDS && bench_request.suite &&
-        *bench_request.suite == '/')
+    if (!strcmp(step, "job") && arguments->operand_count > JOB_LEAST_OPERANDS &&
+        bench_request.suite && *bench_request.suite == '/')
         return with_session(do_job, arguments, arguments->operands[1]);
     const char *problem = usage_problem(step, arguments);
     if (problem)
@@ -193,8 +204,10 @@ static const Option options[] = {
     BENCHING_OPTIONS,
     FORMAT_OPTION("JSON and CSV have every value of every case"),
     OPTION_HEADING("For check:"),
-    {OPTION_PULL, "pull", "LABEL", "judge HEAD, and store its results and report as this pull request's"},
-    {'o', "output", "DIR", "for summary.md and the HTML report (default " SUITE_OWN_FOLDER "/report)"},
+    {OPTION_PULL, "pull", "LABEL",
+     "judge HEAD, and store its results and report as this pull request's"},
+    {'o', "output", "DIR",
+     "for summary.md and the HTML report (default " SUITE_OWN_FOLDER "/report)"},
     {0},
 };
 
@@ -202,12 +215,14 @@ const Command bench_command = {
     .name = "bench",
     .summary = "measure commits with a suite, and judge pull requests",
     .usage = "[COMMIT|FIRST..LAST]... [OPTION]...\nSTEP [OPTION]...",
-    .about = "Run a suite of benchmarks for the working tree, or for commits, each in a git worktree "
-             "of its own. What the store already has is not measured again.",
+    .about =
+        "Run a suite of benchmarks for the working tree, or for commits, each in a git worktree "
+        "of its own. What the store already has is not measured again.",
     .steps = steps,
     .options = options,
-    .notes = "Exit status: 0 fine, 2 bad input, 4 a build or a benchmark failed. For check: 0 fine, "
-             "1 regression, 2 bad input, 4 no verdict.",
+    .notes =
+        "Exit status: 0 fine, 2 bad input, 4 a build or a benchmark failed. For check: 0 fine, "
+        "1 regression, 2 bad input, 4 no verdict.",
     .examples = "warpgauge bench init\n"
                 "warpgauge bench\n"
                 "warpgauge bench v1.0..main --jobs 4\n"

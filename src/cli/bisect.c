@@ -7,8 +7,9 @@
 
 static bool search(Session *session, const Arguments *arguments, int *status, Error *error) {
     const char *good = arguments->operands[0], *bad = arguments->operands[1];
-    const char *range =
-        !bad && strstr(good, "..") ? good : formatted(session->arena, "%s..%s", good, bad ? bad : "");
+    const char *range = !bad && strstr(good, "..")
+                            ? good
+                            : formatted(session->arena, "%s..%s", good, bad ? bad : "");
     Revisions line = {0};
     if (!revisions_add(session, range, &line, error))
         return false;
@@ -18,13 +19,15 @@ static bool search(Session *session, const Arguments *arguments, int *status, Er
     Output output = output_to(stdout, arguments->format);
     if (!bisect(session, &line, &bisection, error))
         return false;
-    *status = bisection.culprits.count ? EXIT_REGRESSION : status_of_verdict(bisection.ends.verdict);
+    *status =
+        bisection.culprits.count ? EXIT_REGRESSION : status_of_verdict(bisection.ends.verdict);
     return output_bisection(session, &output, &bisection, error);
 }
 
 static int execute(const Arguments *arguments) {
     if (arguments->operand_count < 1 || arguments->operand_count > 2)
-        return fail_usage(&bisect_command, "takes a good commit, and a bad one if that is not HEAD");
+        return fail_usage(&bisect_command,
+                          "takes a good commit, and a bad one if that is not HEAD");
     return with_session(search, arguments, NULL);
 }
 

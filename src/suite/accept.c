@@ -22,9 +22,9 @@ static Acceptances without(Arena *arena, const Acceptances *all, Acceptances old
     for (uint32_t i = 0; i < all->count; i++) {
         const Acceptance *one = &all->items[i];
         uint32_t at = 0;
-        while (at < old.count &&
-               !(same_text(old.items[at].cases, one->cases) && old.items[at].change == one->change &&
-                 same_text(old.items[at].reason, one->reason)))
+        while (at < old.count && !(same_text(old.items[at].cases, one->cases) &&
+                                   old.items[at].change == one->change &&
+                                   same_text(old.items[at].reason, one->reason)))
             at++;
         if (at < old.count)
             old.items[at] = old.items[--old.count];
@@ -33,7 +33,6 @@ static Acceptances without(Arena *arena, const Acceptances *all, Acceptances old
     }
     return rest;
 }
-
 
 static const char *on_one_line(Arena *arena, const char *text) {
     char *copy = formatted(arena, "%s", text);
@@ -45,8 +44,7 @@ static const char *on_one_line(Arena *arena, const char *text) {
 static bool names_case(Session *session, const Acceptance *acceptance, const Ruling *ruling) {
     const Point *point = &session->points.items[ruling->point];
     const Case *of = changed_case(&ruling->change);
-    const char *names[] = {ruling->label,
-                           point_case_name(session->arena, point, of), of->benchmark,
+    const char *names[] = {ruling->label, point_case_name(session->arena, point, of), of->benchmark,
                            point->benchmark->name};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (!strcmp(acceptance->cases, names[i]) || !fnmatch(acceptance->cases, names[i], 0))
@@ -57,8 +55,8 @@ static bool names_case(Session *session, const Acceptance *acceptance, const Rul
 // What it would take to accept the ruling; negative if there is nothing to accept.
 static double worsening(const Review *review, const Ruling *ruling) {
     const CaseChange *change = &ruling->change;
-    if (change->judged == JUDGED_BROKEN ||
-        (change->judged == JUDGED_NOT_RUN && result_failure(&review->after->results[ruling->point])))
+    if (change->judged == JUDGED_BROKEN || (change->judged == JUDGED_NOT_RUN &&
+                                            result_failure(&review->after->results[ruling->point])))
         return INFINITY;
     double worst = -1;
     for (uint32_t i = 0; change->judged <= JUDGED_UNSURE && i < change->value_count; i++)

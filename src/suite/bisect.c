@@ -90,7 +90,8 @@ static bool follow_drift(Search *search, uint32_t origin, Span span, const bool 
         if (!find_middle(search, span, points, &middle, error))
             return false;
         if (middle == span.good)
-            return blame(search, (Span){origin, span.bad}, points, span.bad - span.good, true, error);
+            return blame(search, (Span){origin, span.bad}, points, span.bad - span.good, true,
+                         error);
         if (!review_span(search, (Span){origin, middle}, points, &review, error))
             return false;
         *(find_worse(search, &review) ? &span.bad : &span.good) = middle;
@@ -116,8 +117,7 @@ static bool follow(Search *search, Span span, const bool *points, Error *error) 
             return false;
     }
     for (uint32_t i = 0; i < session->points.count; i++) {
-        drifting[i] = points[i] && !(worse[0] && worse[0][i]) &&
-                      !(worse[1] && worse[1][i]);
+        drifting[i] = points[i] && !(worse[0] && worse[0][i]) && !(worse[1] && worse[1][i]);
         has_drift |= drifting[i];
     }
     return !has_drift || follow_drift(search, span.good, halves[1], drifting, error);

@@ -4,7 +4,7 @@
 #include "suite/review.h"
 
 typedef struct {
-    Review review; // of the commit, against the last good one
+    Review review;  // of the commit, against the last good one
     uint32_t place; // in the line
     // More than one where those before it could not be measured, and any of them may be to blame.
     uint32_t suspects;

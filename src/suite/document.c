@@ -23,8 +23,10 @@ static const char page_start[] =
     "  --rule: #2c3644; --text: #e6ebf2; --muted: #9ba8ba; --accent: #77abff;\n"
     "  --good: #68d59a; --bad: #ff9c94; --warn: #f0c46a; } }\n"
     "body { max-width: 1080px; margin: 0 auto; padding: 16px 20px 48px; background: var(--page);\n"
-    "  color: var(--text); font: 14px/1.5 Inter, system-ui, sans-serif; overflow-wrap: anywhere; }\n"
-    "h1 { font-size: 22px; } h2 { margin-top: 28px; font-size: 16px; } a { color: var(--accent); }\n"
+    "  color: var(--text); font: 14px/1.5 Inter, system-ui, sans-serif; overflow-wrap: anywhere; "
+    "}\n"
+    "h1 { font-size: 22px; } h2 { margin-top: 28px; font-size: 16px; } a { color: var(--accent); "
+    "}\n"
     "pre, .table, p:not(.plain) { padding: 10px 16px; border: 1px solid var(--rule);\n"
     "  border-radius: 10px; background: var(--surface); overflow-x: auto; }\n"
     "pre { font: 12.5px/1.5 ui-monospace, \"DejaVu Sans Mono\", Menlo, monospace; }\n"
@@ -39,7 +41,8 @@ static const char page_start[] =
 
 // GitHub would make links of @name, #12 and addresses, and notify people, unless they are split.
 static void put_markdown_character(FILE *file, const char *start, const char *at) {
-    bool is_inside_word = at > start && isalnum((unsigned char)at[-1]) && isalnum((unsigned char)at[1]);
+    bool is_inside_word =
+        at > start && isalnum((unsigned char)at[-1]) && isalnum((unsigned char)at[1]);
     if (strchr("\\`*[]<>|&~$#", *at) || (*at == '_' && !is_inside_word))
         fputc('\\', file);
     fputc(*at, file);

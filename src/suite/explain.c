@@ -72,13 +72,14 @@ static bool explain(Session *session, Review *review, uint32_t index, const char
     bool ok = true;
     if (!open_side(session, review->before, index, &sides[0], error) ||
         !open_side(session, review->after, index, &sides[1], error))
-        strings_add(session->arena, &review->warnings,
-                    formatted(session->arena, "%s has no causes: %s", point->label, error->message));
+        strings_add(
+            session->arena, &review->warnings,
+            formatted(session->arena, "%s has no causes: %s", point->label, error->message));
     else if (sides[0].summary.launches && sides[1].summary.launches)
         ok = comparison_make(&comparison, &sides[0].summary, &sides[1].summary,
                              fmin(threshold, 0.01), error) &&
-             describe(session, review, index, &(Reported){sides, MOST_REPORTED, &comparison}, folder,
-                      error);
+             describe(session, review, index, &(Reported){sides, MOST_REPORTED, &comparison},
+                      folder, error);
     comparison_release(&comparison);
     for (size_t i = 0; i < MOST_REPORTED; i++) {
         summary_release(&sides[i].summary);
@@ -97,7 +98,8 @@ bool review_explain(Session *session, Review *review, const char *folder, Error 
         const Result *sides[] = {&review->before->results[ruling->point],
                                  &review->after->results[ruling->point]};
         if (ruling->change.judged > JUDGED_IMPROVED || !ruling->change.value_count ||
-            is_listed[ruling->point] || !result_profile_id(sides[0]) || !result_profile_id(sides[1]))
+            is_listed[ruling->point] || !result_profile_id(sides[0]) ||
+            !result_profile_id(sides[1]))
             continue;
         is_listed[ruling->point] = true;
         *LIST_PUSH(arena, points) = ruling->point;

@@ -17,4 +17,5 @@ bool pages_prepare(Session *session, const char *folder, Error *error);
 // Explains the review, and renders it as index.html, summary.md and the differential reports. They
 // go to `folder` unless that is NULL, and with `is_stored` to the place of `after` in the store.
 // A review without `before` shows only results.
-bool pages_write(Session *session, Review *review, const char *folder, bool is_stored, Error *error);
+bool pages_write(Session *session, Review *review, const char *folder, bool is_stored,
+                 Error *error);

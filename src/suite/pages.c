@@ -32,7 +32,8 @@ static bool remove_if_ours(Session *session, const char *folder, const char *nam
 }
 
 bool pages_prepare(Session *session, const char *folder, Error *error) {
-    bool ok = folder_make(folder, error) && remove_if_ours(session, folder, INDEX, PAGE_MARK, error) &&
+    bool ok = folder_make(folder, error) &&
+              remove_if_ours(session, folder, INDEX, PAGE_MARK, error) &&
               remove_if_ours(session, folder, SUMMARY, MARKDOWN_MARK, error);
     DIR *listing = ok ? opendir(folder) : NULL;
     for (const struct dirent *entry; listing && (entry = readdir(listing));)
@@ -109,7 +110,8 @@ static const char *name_in_store(Session *session, const Revision *revision) {
     return text_kept(session->arena, &name);
 }
 
-bool pages_write(Session *session, Review *review, const char *folder, bool is_stored, Error *error) {
+bool pages_write(Session *session, Review *review, const char *folder, bool is_stored,
+                 Error *error) {
     Arena *arena = session->arena;
     const char *name = is_stored ? name_in_store(session, review->after) : NULL;
     const char *drafts = session_path(session, "pages");
@@ -127,9 +129,11 @@ bool pages_write(Session *session, Review *review, const char *folder, bool is_s
         !replace_file(formatted(arena, "%s/" SUMMARY, drafts), render, &summary, error))
         return false;
     const char *all = formatted(arena, "%s/.", drafts);
-    if (folder && !process_check(&(Invocation){.argv = WORDS("cp", "-R", "--", all, folder)}, error))
+    if (folder &&
+        !process_check(&(Invocation){.argv = WORDS("cp", "-R", "--", all, folder)}, error))
         return false;
-    bool has_verdict = review->after->place.shelf == SHELF_PULLS && session->request.shard_count < 2;
+    bool has_verdict =
+        review->after->place.shelf == SHELF_PULLS && session->request.shard_count < 2;
     return !name || (store_put_pages(session->store, name, drafts, error) &&
                      (!has_verdict || put_verdict(session, review, error)) &&
                      store_flush(session->store, NULL, error));

@@ -77,7 +77,8 @@ static void offer(Session *session, Revision *revision, Store *store, const Stor
     bool is_at_home = same_place(entry->place, revision->place);
     if (stale) {
         result->stale = stale;
-    } else if (!result->store || date > held || (date == held && is_at_home && !result->is_at_home)) {
+    } else if (!result->store || date > held ||
+               (date == held && is_at_home && !result->is_at_home)) {
         if (result->store)
             *LIST_PUSH(session->arena, session->replaced) = result->set;
         result->set = *set;

@@ -20,8 +20,8 @@ typedef struct {
 
 typedef struct {
     const Revision *before, *after;
-    const char *relation; // of `before` to `after`, or NULL
-    LIST(Ruling) rulings; // by judgement, then the largest change first
+    const char *relation;            // of `before` to `after`, or NULL
+    LIST(Ruling) rulings;            // by judgement, then the largest change first
     uint32_t count_of[JUDGED_COUNT]; // of those that are not accepted
     uint32_t accepted;
     Strings obstacles, warnings;

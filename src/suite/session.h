@@ -45,7 +45,7 @@ typedef struct Revision {
     StorePlace place;
     bool is_kept;     // its results go to the suite's store, and not to the session's own
     bool has_changes; // it is the working tree, which differs from the commit
-    bool was_read; // from the stores
+    bool was_read;    // from the stores
     const char *like; // a commit whose timings may be reused, or NULL
     Result *results;  // one for each point
 } Revision;
@@ -68,7 +68,7 @@ typedef struct {
     bool is_partial;        // filtered or sharded
     Strings warnings;       // that were given
     GitTags releases;
-    Revisions revisions; // all that were made
+    Revisions revisions;    // all that were made
     LIST(CaseSet) replaced; // by later results, while reviews may still point into them
     unsigned rounds;
 } Session;

@@ -92,7 +92,8 @@ bool check_run(Session *session, const Check *request, Review *review, Error *er
     if (!head || !baseline_find(session, head, request->base, &baseline, error))
         return false;
     // A branch under way is no part of the project's history.
-    head->is_kept = !head->has_changes && (request->pull || baseline.head_is_merged || head->release);
+    head->is_kept =
+        !head->has_changes && (request->pull || baseline.head_is_merged || head->release);
     head->like = baseline.revision->commit.hash;
     // One after the other, so that the baseline's timings are there to be reused.
     Revision *both[] = {baseline.revision, head};

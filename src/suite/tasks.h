@@ -8,8 +8,8 @@
 bool survey_run(Session *session, const Revisions *revisions, Review **reviews, Error *error);
 
 typedef struct {
-    const char *base;   // or NULL
-    const char *pull;   // under which HEAD's results are kept; without it, the working tree is judged
+    const char *base; // or NULL
+    const char *pull; // under which HEAD's results are kept; without it, the working tree is judged
     const char *folder; // for the report, or NULL
 } Check;
 

@@ -141,7 +141,8 @@ static void add_case_to_grid(Session *session, const Revision *revision, uint32_
     grid->cases++;
 }
 
-static void add_row_to_grid(Session *session, const Revision *revision, uint32_t first, Grid *grid) {
+static void add_row_to_grid(Session *session, const Revision *revision, uint32_t first,
+                            Grid *grid) {
     uint32_t fullest = first; // the card whose cases name the lines
     for (uint32_t i = first; i < first + grid->cards; i++)
         if (revision->results[i].set.cases.count > revision->results[fullest].set.cases.count)
@@ -168,9 +169,9 @@ static void tell_grid(Session *session, Document *document, Grid *grid) {
     uint32_t rows = is_turned ? width : height, columns = is_turned ? height : width;
     grid->cells.items[0] = is_turned ? "GPU" : "Case";
     grid->cells.items[1] = "1.000 is";
-    document_paragraph(document, TONE_PLAIN,
-                       formatted(arena, "Relative to %s:",
-                                 session->points.items[grid->first_point].card->label));
+    document_paragraph(
+        document, TONE_PLAIN,
+        formatted(arena, "Relative to %s:", session->points.items[grid->first_point].card->label));
     uint32_t most = document->style == STYLE_TEXT ? TEXT_COLUMNS : columns;
     for (uint32_t first = 1; first < columns; first += most) {
         uint32_t count = MIN(most, columns - first);
@@ -218,9 +219,10 @@ static void tell_failures(Session *session, Document *document, const Revision *
                 strings_have(&told, of->reason))
                 continue;
             strings_add(session->arena, &told, of->reason);
-            const char *whose = same_text(result_failure(result), FAILED_TO_BUILD)
-                                    ? revision_name(session, revision)
-                                    : point_case_label(session->arena, &session->points.items[i], of);
+            const char *whose =
+                same_text(result_failure(result), FAILED_TO_BUILD)
+                    ? revision_name(session, revision)
+                    : point_case_label(session->arena, &session->points.items[i], of);
             tell_problem(session, document, formatted(session->arena, "Failed: %s: ", whose),
                          of->reason);
         }

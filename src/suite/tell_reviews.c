@@ -66,8 +66,12 @@ static void tell_row(Session *session, Document *document, const Ruling *ruling,
                      const ValueChange *value) {
     const CaseChange *change = &ruling->change;
     bool is_first = !value || value == change->values;
-    const CaseValue *before = value ? value->before : change->before ? main_value(change->before) : NULL;
-    const CaseValue *after = value ? value->after : change->after ? main_value(change->after) : NULL;
+    const CaseValue *before = value            ? value->before
+                              : change->before ? main_value(change->before)
+                                               : NULL;
+    const CaseValue *after = value           ? value->after
+                             : change->after ? main_value(change->after)
+                                             : NULL;
     const char *judged = change->is_accepted ? "accepted" : judged_names[change->judged];
     bool has_ratio = value && !isnan(value->change);
     document_cell(document, tone_of(ruling), is_first ? judged : "");
@@ -77,7 +81,8 @@ static void tell_row(Session *session, Document *document, const Ruling *ruling,
     document_cell(document, TONE_PLAIN,
                   after || !change->after ? amount_of(session, after)
                                           : case_status_names[change->after->status]);
-    document_cell(document, has_ratio && value->judged == change->judged ? tone_of(ruling) : TONE_PLAIN,
+    document_cell(document,
+                  has_ratio && value->judged == change->judged ? tone_of(ruling) : TONE_PLAIN,
                   has_ratio ? change_words(session, value) : "");
     document_cell(document, TONE_PLAIN, has_ratio ? threshold_words(session, value) : "");
 }
@@ -161,25 +166,25 @@ static void tell_changes(Session *session, Document *document, const Review *rev
     tell_notes(session, document, review);
     tell_causes(session, document, review);
     tell_problems(session, document, "Warning: ", &review->warnings);
-    tell_problems(session, document,
-                  review->verdict == VERDICT_NONE ? "No verdict: " : "Warning: ", &review->obstacles);
+    tell_problems(session, document, review->verdict == VERDICT_NONE ? "No verdict: " : "Warning: ",
+                  &review->obstacles);
 }
 
 void tell_review(Session *session, Document *document, const Review *review) {
-    static const char *const verdicts[] = {
-        [VERDICT_FINE] = "Fine", [VERDICT_REGRESSION] = "Regression", [VERDICT_NONE] = "No verdict"};
+    static const char *const verdicts[] = {[VERDICT_FINE] = "Fine",
+                                           [VERDICT_REGRESSION] = "Regression",
+                                           [VERDICT_NONE] = "No verdict"};
     Arena *arena = session->arena;
-    const char *verdict = formatted(arena, "%s%s%s", verdicts[review->verdict],
-                                    review->rulings.count ? ": " : "",
-                                    tally(session, review, JUDGED_SAME));
+    const char *verdict =
+        formatted(arena, "%s%s%s", verdicts[review->verdict], review->rulings.count ? ": " : "",
+                  tally(session, review, JUDGED_SAME));
     if (document->style != STYLE_TEXT)
         document_heading(document, 1, verdict);
-    document_paragraph(document, TONE_PLAIN,
-                       formatted(arena, "Judged %s against %s%s%s.",
-                                 revision_name(session, review->after),
-                                 revision_name(session, review->before),
-                                 review->relation ? ", " : "",
-                                 review->relation ? review->relation : ""));
+    document_paragraph(
+        document, TONE_PLAIN,
+        formatted(arena, "Judged %s against %s%s%s.", revision_name(session, review->after),
+                  revision_name(session, review->before), review->relation ? ", " : "",
+                  review->relation ? review->relation : ""));
     tell_changes(session, document, review);
     uint32_t same = review->count_of[JUDGED_SAME];
     if (same && document->style != STYLE_TEXT) {
@@ -213,15 +218,16 @@ void tell_history(Session *session, Document *document, const Revisions *revisio
     for (uint32_t i = 0; i < revisions->count; i++) {
         const Revision *revision = revisions->items[i];
         document_cell(document, TONE_PLAIN, revision_name(session, revision));
-        document_cell(document, TONE_PLAIN, words_code(revision->commit.subject, WIDEST_SUBJECT).text);
+        document_cell(document, TONE_PLAIN,
+                      words_code(revision->commit.subject, WIDEST_SUBJECT).text);
         document_cell(document, TONE_PLAIN, outcome_words(session, revision, &reviews[i]));
     }
     document_end_table(document);
     for (uint32_t i = 0; i < revisions->count; i++)
         if (review_has_news(&reviews[i])) {
-            document_heading(document, 1,
-                             formatted(session->arena, "At %s",
-                                       revision_title(session, revisions->items[i])));
+            document_heading(
+                document, 1,
+                formatted(session->arena, "At %s", revision_title(session, revisions->items[i])));
             tell_changes(session, document, &reviews[i]);
         }
 }
@@ -229,18 +235,21 @@ void tell_history(Session *session, Document *document, const Revisions *revisio
 static void tell_culprit(Session *session, Document *document, const Culprit *culprit) {
     Arena *arena = session->arena;
     const Review *review = &culprit->review;
-    document_heading(document, 1,
-                     formatted(arena, "First bad commit: %s", revision_title(session, review->after)));
+    document_heading(
+        document, 1,
+        formatted(arena, "First bad commit: %s", revision_title(session, review->after)));
     if (culprit->is_drift)
-        document_paragraph(document, TONE_WARN,
-                           formatted(arena,
-                                     "No single step passes the threshold. This is where the change "
-                                     "since %s does.",
-                                     revision_name(session, review->before)));
+        document_paragraph(
+            document, TONE_WARN,
+            formatted(arena,
+                      "No single step passes the threshold. This is where the change "
+                      "since %s does.",
+                      revision_name(session, review->before)));
     if (culprit->suspects > 1)
-        document_paragraph(document, TONE_WARN,
-                           formatted(arena, "The %s before it cannot be measured, and may be to blame.",
-                                     words_plural(culprit->suspects - 1, "commit", "commits").text));
+        document_paragraph(
+            document, TONE_WARN,
+            formatted(arena, "The %s before it cannot be measured, and may be to blame.",
+                      words_plural(culprit->suspects - 1, "commit", "commits").text));
     tell_changes(session, document, review);
 }
 
@@ -252,7 +261,8 @@ void tell_bisection(Session *session, Document *document, const Bisection *bisec
     for (uint32_t i = 0; i < bisection->culprits.count; i++)
         tell_culprit(session, document, &bisection->culprits.items[i]);
     document_paragraph(document, TONE_PLAIN,
-                       formatted(session->arena, "Found %s, by looking at %" PRIu32 " of %" PRIu32 ".",
+                       formatted(session->arena,
+                                 "Found %s, by looking at %" PRIu32 " of %" PRIu32 ".",
                                  words_plural(bisection->culprits.count, "commit", "commits").text,
                                  bisection->visited, bisection->commits));
 }
