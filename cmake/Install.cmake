@@ -43,6 +43,11 @@ endforeach()
 install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/python DESTINATION lib/warpgauge
   PATTERN __pycache__ EXCLUDE)
 
+# src/record installs the library of regions, in lib/warpgauge/record.
+configure_file(${CMAKE_CURRENT_LIST_DIR}/warpgauge.pc.in warpgauge.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/warpgauge.pc DESTINATION lib/pkgconfig)
+install(FILES src/record/include/warpgauge.h DESTINATION include)
+
 set(shells src/cli/shells/warpgauge)
 install(FILES ${shells}.bash DESTINATION share/bash-completion/completions RENAME warpgauge)
 install(FILES ${shells}.zsh DESTINATION share/zsh/site-functions RENAME _warpgauge)

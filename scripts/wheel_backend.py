@@ -87,7 +87,9 @@ def replace_links(prefix: Path) -> None:
     for link in [path for path in prefix.rglob("*") if path.is_symlink()]:
         target = link.resolve()
         link.unlink()
-        if link.suffix == ".so":  # only the linker looks for such a name
+        if target.suffix == ".so":
+            shutil.copy(target, link)
+        elif link.suffix == ".so":  # only the linker looks for such a name
             link.write_text(f"INPUT({target.name})\n")
         else:
             target.rename(link)

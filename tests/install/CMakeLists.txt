@@ -1,0 +1,1 @@
+warpgauge_command_tests(install ${WARPGAUGE_TEST_ENVIRONMENT})
