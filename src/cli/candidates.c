@@ -5,18 +5,7 @@
 
 #include "cli/help.h"
 #include "gpu/builtin.h"
-
-static const struct {
-    const char *assignment, *meaning;
-} gpu_keys[] = {
-#define WHOLE(section, name, least, most, meaning, ...) {#name "=", meaning},
-#define REAL WHOLE
-#define WORD(section, name, words, meaning, ...) {#name "=", meaning},
-#include "gpu/keys.def"
-#undef WHOLE
-#undef REAL
-#undef WORD
-};
+#include "gpu/keys.h"
 
 // The word being typed. Candidates are for what follows its first `kept` bytes, such as "--gpu=".
 typedef struct {
@@ -43,6 +32,14 @@ static bool is_one_of(const char *part, int length, const char *list) {
     return false;
 }
 
+static void offer_keys(Typed typed) {
+    for (const GpuKey *key = gpu_keys; key < gpu_keys + GPU_KEY_COUNT; key++) {
+        char word[64];
+        snprintf(word, sizeof word, "%s=", key->name);
+        offer_word(typed, word, key->meaning);
+    }
+}
+
 static void offer_values(Typed typed, const char *value) {
     static const char files[] = "FILE PATH PROFILE MODEL SELECTION CHECKPOINT SUITE";
     const char *rest = NULL;
@@ -54,8 +51,7 @@ static void offer_values(Typed typed, const char *value) {
             for (const BuiltinGpu *gpu = builtin_gpus; gpu->name; gpu++)
                 offer_word(typed, gpu->name, "");
         else if (is_one_of(part, length, "KEY=VALUE"))
-            for (size_t i = 0; i < COUNT_OF(gpu_keys); i++)
-                offer_word(typed, gpu_keys[i].assignment, gpu_keys[i].meaning);
+            offer_keys(typed);
         else if (is_one_of(part, length, files))
             rest = ":files";
         else if (!rest && is_one_of(part, length, "DIR FOLDER STORE"))
