@@ -14,6 +14,11 @@
 // either.
 #define COARSE 0.10
 
+// A change must pass the past's worst spike by this factor, but no spike excuses more than the
+// second.
+#define SPIKE_MARGIN 1.25
+#define LARGEST_SPIKE 0.5
+
 // So that rounding does not put a change of exactly the threshold past it.
 #define ROUNDING 1e-9
 
@@ -53,6 +58,20 @@ static double noise_of_past(const Past *past) {
     (void)median_of(changes, count); // which sorts them
     double lower = quantile(changes, count, 0.25), upper = quantile(changes, count, 0.75);
     return (upper + 3 * (upper - lower)) * (1 + 4.0 / count);
+}
+
+// The largest worsening that was gone again within two runs. Real noise has such spikes, far
+// outside any fence.
+static double worst_spike(const Past *past, double sign) {
+    const double *values = past->values;
+    double worst = 0;
+    for (uint32_t i = 1; i + 1 < past->count; i++) {
+        double rise = sign * relative(values[i] - values[i - 1], values[i - 1]), fall = 0;
+        for (uint32_t later = i + 1; later <= i + 2 && later < past->count; later++)
+            fall = fmax(fall, sign * relative(values[i] - values[later], values[later]));
+        worst = fmax(worst, fmin(rise, fall));
+    }
+    return worst;
 }
 
 // Whether the value has lately been as bad: then the baseline may be the odd one, or it has two
@@ -102,7 +121,8 @@ static void judge_measurement(ValueChange *change, const Past *past, Arena *aren
         double noise = noise_of_past(past);
         change->basis = BASIS_HISTORY;
         change->threshold = fmax(asked, noise);
-        doubt = fmax(fmin(doubt, 2 * noise), noise / 2);
+        double spike = SPIKE_MARGIN * worst_spike(past, after->better == BETTER_HIGHER ? -1 : 1);
+        doubt = fmax(fmax(doubt, noise / 2), fmin(spike, LARGEST_SPIKE) - change->threshold);
     } else if (shows_noise(before) && shows_noise(after)) {
         change->basis = old_spread > 0 || before->sample_count ? BASIS_SAMPLES : BASIS_INTERVAL;
         change->threshold = fmax(asked, relative(hypot(old_spread, new_spread), before->value));
