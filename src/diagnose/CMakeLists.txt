@@ -1,0 +1,1 @@
+warpgauge_layer(diagnose wg_profile wg_learn z)

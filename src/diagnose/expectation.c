@@ -1,0 +1,181 @@
+#include "diagnose/expectation.h"
+
+#include "learn/ranks.h"
+
+// How far a logarithm lies outside a range of them.
+static double outside(double value, double least, double most) {
+    return fmax(fmax(least - value, value - most), 0);
+}
+
+typedef struct {
+    double beyond;   // the sizes of the shapes that were trained on
+    double span;     // of those
+    double unlearnt; // the same as `beyond` where they were all alike, and else 0
+    double threads;  // the nearest number that was trained on
+} Range;
+
+static Range range_of(const Expectation *expectation, const Shape *shape) {
+    double least = INFINITY, most = 0, threads = INFINITY;
+    for (uint32_t i = 0; i < expectation->station_count; i++) {
+        const Station *station = &expectation->stations[i];
+        least = MIN(least, station->size);
+        most = MAX(most, station->size);
+        if (fabs(station->threads - shape->threads) < fabs(threads - shape->threads))
+            threads = station->threads;
+    }
+    Range range = {outside(log(shape->size), log(least), log(most)), log(most / least), 0, threads};
+    range.unlearnt = range.span > NARROW_SPAN ? 0 : range.beyond;
+    return range;
+}
+
+static double growth_at(double beyond, double span) {
+    return 1 + 3 * beyond / fmax(span, NARROW_SPAN);
+}
+
+static double vote(const Expectation *expectation, const Shape *shape, const double *values) {
+    double votes[VOTERS];
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < expectation->voter_count; i++) {
+        const Voter *voter = &expectation->voters[i];
+        Terms terms = terms_of(shape, values[voter->counter]);
+        if (isfinite(values[voter->counter]))
+            votes[count++] = law_value(&voter->law, &terms);
+    }
+    return median_of(votes, count);
+}
+
+// The vote counts only as far as good runs varied: beyond that, it is more work for the same shape.
+static double volume_of(const Expectation *expectation, const Shape *shape, const Range *range,
+                        const double *values) {
+    static const double regular = 0.005, leeway = 8, least = 1e-6;
+    Terms terms = terms_of(shape, 0);
+    double usual = fmax(law_value(&expectation->volume, &terms), least);
+    double error = expectation->volume.error;
+    double band = range->unlearnt;
+    if (error > regular)
+        band += leeway * error * growth_at(range->beyond, range->span);
+    double voted = band > 0 ? vote(expectation, shape, values) : NAN;
+    return voted > 0 && fabs(log(voted / usual)) <= band ? voted : usual;
+}
+
+// The stations on either side, which are the same one outside their range.
+typedef struct {
+    const Station *low, *high;
+    double share; // of the way from the one to the other
+    double beyond, span;
+} Neighbours;
+
+static Neighbours neighbours_of(const Expectation *expectation, double place, double threads) {
+    const Station *first = expectation->stations, *end = first + expectation->station_count;
+    const Station *low = NULL, *high = NULL;
+    for (const Station *station = first; station < end && !high; station++)
+        if (fabs(station->threads - threads) < 0.5)
+            *(station->place <= place ? &low : &high) = station;
+    low = low ? low : high ? high : first;
+    high = high ? high : low;
+    double gap = high->place - low->place;
+    return (Neighbours){low, high, gap > 0 ? (place - low->place) / gap : 0,
+                        outside(place, low->place, high->place), end[-1].place - first->place};
+}
+
+// Time can jump as far as the next station's, but by no more than one more wave of blocks. Past the
+// last station it may grow in proportion, however flat it has been.
+static double most_time(const Neighbours *near, const Shape *shape, const Expected *expected,
+                        double time) {
+    enum { BLOCKS_OF_A_WAVE = 128 };
+    if (expected->is_seen)
+        return time;
+    double wave = shape->blocks > 0 ? 1 + fmin(BLOCKS_OF_A_WAVE / shape->blocks, 1) : 1;
+    if (near->low != near->high)
+        return fmax(time, fmin(near->high->time, time * wave));
+    double larger = fmax(expected->volume / near->high->volume, shape->size / near->high->size);
+    return fmax(time, near->high->time * fmax(larger, 1));
+}
+
+static void expect_at(const Expectation *expectation, const Setting *setting, const Shape *shape,
+                      const double *values, Expected *expected) {
+    static const double same = 0.006;
+    Range range = range_of(expectation, shape);
+    double volume = volume_of(expectation, shape, &range, values);
+    double place = station_place(volume, shape->size);
+    Neighbours near = neighbours_of(expectation, place, range.threads);
+    const Station *nearest = near.share < 0.5 ? near.low : near.high;
+    double other_threads = fabs(log(shape->threads / range.threads));
+
+    expected->volume = volume;
+    expected->is_seen = fabs(place - nearest->place) < same && other_threads < same &&
+                        fabs(log(shape->size / nearest->size)) < same;
+    expected->beyond = expected->is_seen ? 0 : fmax(near.beyond, range.beyond);
+    expected->growth = growth_at(expected->beyond, near.span);
+    double denser = fabs(log(volume / shape->size * nearest->size / nearest->volume));
+    expected->count_doubt = fmin(0.2 * denser, range.unlearnt) + 0.1 * other_threads;
+    expected->time_doubt = 0.03 * expected->beyond + 0.2 * (range.unlearnt + other_threads);
+
+    Terms terms = terms_of(shape, volume);
+    double bulk = bulk_of(&setting->counters, &setting->landmarks, values);
+    bool repeats = expected->is_seen && !setting->conditions.is_measured;
+    for (uint32_t i = 0; i < setting->counters.count; i++) {
+        const Forecast *forecast = &expectation->forecasts[i];
+        double value = law_value(&forecast->law, &terms), offset = 0;
+        if (repeats)
+            offset = nearest->offsets[i];
+        else if (forecast->is_local)
+            offset = near.low->offsets[i] * (1 - near.share) + near.high->offsets[i] * near.share;
+        if (offset != 0 && isfinite(value)) {
+            double trifle = counter_trifle(&setting->counters.items[i], bulk);
+            value = fmax((value + trifle) * exp(offset) - trifle, 0);
+        }
+        expected->values[i] = value;
+    }
+    uint32_t time = setting->landmarks.time;
+    expected->most_time =
+        time == NO_COUNTER ? NAN : most_time(&near, shape, expected, expected->values[time]);
+}
+
+static double log_ratio(uint32_t counter, const double *values, const Expected *expected) {
+    return counter == NO_COUNTER ? NAN : log(values[counter] / expected->values[counter]);
+}
+
+// Of two logarithms, the one nearer to 0 if they agree in sign. NaN has no say.
+static double agreed(double one, double other) {
+    if (isnan(one) || isnan(other))
+        return isnan(one) ? other : one;
+    return one * other <= 0 ? 0 : fabs(one) < fabs(other) ? one : other;
+}
+
+// Where the data, its loads and stores and the arithmetic have all grown, each thread was given
+// more of the input: the grid is capped, or the kernel was coarsened. That is not more work.
+static double stretch_of(const Landmarks *marks, const double *values, const Expected *expected) {
+    static const double least = 0.1, notable = 0.2, enough = 0.6;
+    if (marks->loaded == NO_COUNTER || marks->stored == NO_COUNTER)
+        return 1;
+    double traffic = expected->values[marks->loaded] + expected->values[marks->stored];
+    double common = NAN;
+    const uint32_t ways[] = {marks->loaded, marks->stored};
+    for (size_t i = 0; i < COUNT_OF(ways); i++)
+        if (expected->values[ways[i]] > notable * traffic)
+            common = agreed(common, log_ratio(ways[i], values, expected));
+    for (size_t i = 0; i < COUNT_OF(marks->arithmetic); i++) {
+        uint32_t counter = marks->arithmetic[i];
+        if (counter != NO_COUNTER && expected->values[counter] > 0)
+            common = agreed(common, log_ratio(counter, values, expected));
+    }
+    if (!isfinite(common) || fabs(common) < least)
+        return 1;
+    bool data_agrees = log_ratio(marks->footprint, values, expected) / common > enough ||
+                       log_ratio(marks->allocated, values, expected) / common > enough;
+    return data_agrees ? exp(common) : 1;
+}
+
+void expectation_of(const Expectation *expectation, const Setting *setting, const Row *row,
+                    Expected *expected) {
+    expect_at(expectation, setting, &row->shape, row->values, expected);
+    expected->stretch = stretch_of(&setting->landmarks, row->values, expected);
+    if (expected->stretch == 1)
+        return;
+    Shape shape = row->shape;
+    shape.size *= expected->stretch;
+    shape.blocks *= expected->stretch;
+    shape.across *= expected->stretch;
+    expect_at(expectation, setting, &shape, row->values, expected);
+}

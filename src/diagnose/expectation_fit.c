@@ -1,0 +1,216 @@
+// Learns an Expectation from knots.
+#include <stdlib.h>
+
+#include "diagnose/expectation.h"
+#include "learn/statistics.h"
+
+typedef struct {
+    const Knot *knot;
+    double volume, place;
+} Placed;
+
+typedef struct {
+    const Setting *setting;
+    Placed placed[MOST_POINTS];
+    uint32_t count;
+    bool is_narrow;
+    Expectation expectation;
+} Fitting;
+
+typedef struct {
+    Point items[MOST_POINTS];
+    uint32_t of[MOST_POINTS]; // each one's knot
+    uint32_t count;
+} Points;
+
+static double value_at(const Fitting *fitting, uint32_t knot, uint32_t counter) {
+    return fitting->placed[knot].knot->values[counter];
+}
+
+// The knots that have the counter. Their volume is another counter's value, if one is given.
+static void gather(const Fitting *fitting, uint32_t counter, uint32_t driver, Points *points) {
+    points->count = 0;
+    for (uint32_t k = 0; k < fitting->count; k++) {
+        const Knot *knot = fitting->placed[k].knot;
+        double volume = driver == NO_COUNTER ? fitting->placed[k].volume : knot->values[driver];
+        if (!isfinite(knot->values[counter]) || !isfinite(volume))
+            continue;
+        points->of[points->count] = k;
+        points->items[points->count++] = (Point){
+            .terms = terms_of(&knot->shape, volume),
+            .value = knot->values[counter],
+            .trifle = counter_trifle(&fitting->setting->counters.items[counter], knot->bulk)};
+    }
+}
+
+// How much the counter varies for a given size; -1 where it is too scarce to stand for a volume.
+static double variety_of(const Fitting *fitting, uint32_t counter) {
+    Moments moments = {0};
+    for (uint32_t k = 0; k < fitting->count; k++) {
+        const Knot *knot = fitting->placed[k].knot;
+        double value = knot->values[counter];
+        if (value <= counter_trifle(&fitting->setting->counters.items[counter], knot->bulk))
+            return -1;
+        if (isfinite(value))
+            moments_add(&moments, log(value / knot->shape.size));
+    }
+    return moments.count ? sqrt(moments_variance(&moments)) : -1;
+}
+
+// The most trusted of the witnesses that vary about as much as the instructions do. Sizes of data
+// only vote, being rough or the whole program's.
+static uint32_t choose_witness(const Fitting *fitting) {
+    static const double slack = 0.01;
+    const Landmarks *marks = &fitting->setting->landmarks;
+    double needed = marks->instructions == NO_COUNTER
+                        ? 0
+                        : fmax(0.7 * variety_of(fitting, marks->instructions) - slack, 0);
+    for (uint32_t i = 0; i < marks->witness_count; i++) {
+        uint32_t counter = marks->witnesses[i];
+        if (counter != marks->footprint && counter != marks->allocated &&
+            variety_of(fitting, counter) >= needed)
+            return counter;
+    }
+    return NO_COUNTER;
+}
+
+static double span_of(const Fitting *fitting, uint32_t counter) {
+    double least = INFINITY, most = -INFINITY;
+    for (uint32_t k = 0; k < fitting->count; k++) {
+        double value = counter == NO_COUNTER ? fitting->placed[k].knot->shape.size
+                                             : value_at(fitting, k, counter);
+        least = fmin(least, value);
+        most = fmax(most, value);
+    }
+    return log(most / least);
+}
+
+// Without a witness, time shows how the work grows with the shape.
+static void fit_volume(Fitting *fitting, uint32_t witness) {
+    Law *law = &fitting->expectation.volume;
+    uint32_t counter = witness == NO_COUNTER ? fitting->setting->landmarks.time : witness;
+    bool shapes_vary = span_of(fitting, NO_COUNTER) > NARROW_SPAN;
+    Points points;
+    if (counter != NO_COUNTER && variety_of(fitting, counter) >= 0) {
+        gather(fitting, counter, NO_COUNTER, &points);
+        *law = law_fit(points.items, points.count, shapes_vary ? TERMS_OF_SHAPE : 1 << TERM_SIZE,
+                       false);
+    }
+    if (!law->count)
+        *law = (Law){1, {TERM_SIZE}, {1}, 0};
+    for (uint32_t k = 0; k < fitting->count; k++) {
+        Placed *placed = &fitting->placed[k];
+        Terms terms = terms_of(&placed->knot->shape, 0);
+        placed->volume = witness == NO_COUNTER ? NAN : value_at(fitting, k, witness);
+        if (isnan(placed->volume))
+            placed->volume = fmax(law_value(law, &terms), 1e-6);
+        placed->place = station_place(placed->volume, placed->knot->shape.size);
+    }
+    fitting->is_narrow =
+        !shapes_vary && (witness == NO_COUNTER || span_of(fitting, witness) <= NARROW_SPAN);
+}
+
+// Two voters cannot outvote each other, so the witness then stands alone.
+static void choose_voters(Fitting *fitting, uint32_t witness) {
+    static const double precise = 0.01, better = 0.1;
+    const Landmarks *marks = &fitting->setting->landmarks;
+    Expectation *expectation = &fitting->expectation;
+    expectation->voters[expectation->voter_count++] = (Voter){witness, {1, {TERM_VOLUME}, {1}, 0}};
+    for (uint32_t i = 0; i < marks->witness_count && expectation->voter_count < VOTERS; i++) {
+        uint32_t counter = marks->witnesses[i];
+        if (counter == witness || variety_of(fitting, counter) < 0)
+            continue;
+        Points points;
+        gather(fitting, witness, counter, &points);
+        Law law = law_fit(points.items, points.count,
+                          fitting->is_narrow ? 1 << TERM_VOLUME : TERMS_WITH_VOLUME, true);
+        if (law.count && law.error <= fmax(precise, better * expectation->volume.error))
+            expectation->voters[expectation->voter_count++] = (Voter){counter, law};
+    }
+    if (expectation->voter_count < VOTERS)
+        expectation->voter_count = 1;
+}
+
+// The error when a point is left out, and its neighbours' offsets are carried over to it.
+static double local_error(const Fitting *fitting, const Points *points, uint32_t counter) {
+    const Station *stations = fitting->expectation.stations;
+    double squares = 0;
+    for (uint32_t i = 0; i < points->count; i++) {
+        uint32_t own = points->of[i], low = points->of[i ? i - 1 : 1];
+        uint32_t high = points->of[i + 1 < points->count ? i + 1 : i - 1];
+        double gap = fitting->placed[high].place - fitting->placed[low].place;
+        double share =
+            gap > 0 ? (fitting->placed[own].place - fitting->placed[low].place) / gap : 0;
+        double carried =
+            stations[low].offsets[counter] * (1 - share) + stations[high].offsets[counter] * share;
+        // The law has bent towards the point, which its miss undoes.
+        double miss = stations[own].offsets[counter] - carried;
+        double bent = points->items[i].miss - stations[own].offsets[counter];
+        squares += miss * miss + bent * bent / 4;
+    }
+    return sqrt(squares / points->count);
+}
+
+static void fit_counter(Fitting *fitting, uint32_t index) {
+    const Counter *counter = &fitting->setting->counters.items[index];
+    Forecast *forecast = &fitting->expectation.forecasts[index];
+    bool adds_up = counter->metric == METRIC_COUNT ||
+                   metric_info[counter->metric].combine == COMBINE_SUM ||
+                   index == fitting->setting->landmarks.footprint ||
+                   index == fitting->setting->landmarks.allocated;
+    unsigned allowed = !adds_up                           ? 1 << TERM_ONE
+                       : counter->metric == METRIC_BLOCKS ? 1 << TERM_BLOCKS
+                       : fitting->is_narrow               ? 1 << TERM_VOLUME
+                                                          : TERMS_WITH_VOLUME;
+    Points points;
+    gather(fitting, index, NO_COUNTER, &points);
+    forecast->law = law_fit(points.items, points.count, allowed, false);
+    forecast->error = forecast->law.error;
+    for (uint32_t i = 0; forecast->law.count && i < points.count; i++) {
+        const Point *point = &points.items[i];
+        fitting->expectation.stations[points.of[i]].offsets[index] =
+            log((point->value + point->trifle) /
+                (law_value(&forecast->law, &point->terms) + point->trifle));
+    }
+    if (!forecast->law.count || points.count < 3)
+        return;
+    double local = local_error(fitting, &points, index);
+    forecast->is_local = local < forecast->error;
+    forecast->error = fmin(forecast->error, local);
+}
+
+static int by_place(const void *a, const void *b) {
+    const Placed *left = a, *right = b;
+    if (left->place != right->place)
+        return left->place < right->place ? -1 : 1;
+    return (left->knot > right->knot) - (left->knot < right->knot);
+}
+
+Expectation expectation_fit(Arena *arena, const Setting *setting, const Knots *knots) {
+    uint32_t counters = setting->counters.count, time = setting->landmarks.time;
+    Fitting fitting = {.setting = setting, .count = knots->count};
+    Expectation *expectation = &fitting.expectation;
+    for (uint32_t k = 0; k < knots->count; k++)
+        fitting.placed[k].knot = &knots->items[k];
+    uint32_t witness = choose_witness(&fitting);
+    fit_volume(&fitting, witness);
+    qsort(fitting.placed, fitting.count, sizeof(Placed), by_place);
+    if (witness != NO_COUNTER)
+        choose_voters(&fitting, witness);
+
+    expectation->station_count = knots->count;
+    expectation->stations = ARENA_NEW(arena, Station, knots->count);
+    for (uint32_t k = 0; k < knots->count; k++) {
+        const Knot *knot = fitting.placed[k].knot;
+        expectation->stations[k] = (Station){knot->shape.size,
+                                             knot->shape.threads,
+                                             fitting.placed[k].volume,
+                                             fitting.placed[k].place,
+                                             time == NO_COUNTER ? 0 : fmax(knot->values[time], 0),
+                                             ARENA_NEW(arena, double, counters)};
+    }
+    expectation->forecasts = ARENA_NEW(arena, Forecast, counters);
+    for (uint32_t i = 0; i < counters; i++)
+        fit_counter(&fitting, i);
+    return *expectation;
+}

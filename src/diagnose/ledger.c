@@ -1,0 +1,127 @@
+#include "diagnose/ledger.h"
+
+#include "learn/ranks.h"
+
+// A counter that never varied is measured in these, having no deviation of its own.
+static const double least_scale = 0.005;
+
+Ledger ledger_start(Arena *arena, const Setting *setting, uint32_t rows) {
+    Ledger ledger = {.of = ARENA_NEW(arena, Sums, setting->counters.count)};
+    for (uint32_t i = 0; setting->conditions.is_of_cpu && i < setting->counters.count; i++)
+        if (counter_is_clock(&setting->counters.items[i]))
+            ledger.of[i].ratios = ARENA_NEW(arena, double, rows);
+    return ledger;
+}
+
+void ledger_add(Ledger *ledger, const Setting *setting, const Expectation *expectation,
+                const Row *row, Residuals *residuals) {
+    Expected expected;
+    expectation_of(expectation, setting, row, &expected);
+    double bulk = bulk_of(&setting->counters, &setting->landmarks, row->values);
+    for (uint32_t i = 0; i < setting->counters.count; i++) {
+        double actual = row->values[i], usual = expected.values[i];
+        double trifle = counter_trifle(&setting->counters.items[i], bulk);
+        residuals->of[i] = NAN;
+        if (!isfinite(actual) || !isfinite(usual))
+            continue;
+        double ratio = log((actual + trifle) / (usual + trifle));
+        residuals->of[i] = ratio / expected.growth;
+        if (ledger->of[i].ratios)
+            ledger->of[i].ratios[(size_t)ledger->of[i].samples] = ratio;
+        ledger->of[i].actual += actual;
+        ledger->of[i].expected += usual;
+        ledger->of[i].trifle += trifle;
+        ledger->of[i].samples++;
+        if (i == setting->landmarks.time)
+            ledger->most_time += expected.most_time;
+    }
+    double weight = expected.volume;
+    residuals->weight = weight * expected.growth;
+    ledger->weight += weight;
+    ledger->squared_weight += weight * weight;
+    ledger->growth += weight * expected.growth;
+    ledger->beyond += weight * expected.beyond;
+    ledger->unseen += expected.is_seen ? 0 : weight;
+    ledger->stretch += weight * expected.stretch;
+    ledger->ragged += expected.is_seen ? 0 : weight * row->shape.ragged;
+    ledger->count_doubt += weight * (expected.count_doubt + row->count_doubt);
+    ledger->time_doubt += weight * (expected.time_doubt + row->time_doubt);
+}
+
+static double scale_of(const Scatter *scatter) {
+    return fmax(scatter->sample, least_scale);
+}
+
+// Clipped, so that a network is asked only about the kind of variation that it was taught.
+void network_input(const Norm *norm, const NormCluster *cluster, const Residuals *residuals,
+                   double *input) {
+    static const double furthest = 3;
+    for (uint32_t i = 0; i < cluster->input_count; i++) {
+        uint32_t counter = cluster->inputs[i];
+        double deviations = residuals->of[counter] / scale_of(&norm->scatter[counter]);
+        input[i] = isnan(deviations) ? 0 : fmax(fmin(deviations, furthest), -furthest);
+    }
+}
+
+void ledger_explain(Ledger *ledger, const Norm *norm, const NormCluster *cluster,
+                    const Autoencoder *networks, uint32_t count, Residuals *residuals) {
+    double input[MOST_COUNTERS], output[MOST_COUNTERS];
+    if (count)
+        network_input(norm, cluster, residuals, input);
+    for (uint32_t n = 0; n < count; n++) {
+        autoencoder_reconstruct(&networks[n], input, output);
+        for (uint32_t i = 0; i < cluster->input_count; i++) {
+            uint32_t counter = cluster->inputs[i];
+            double part = output[i] * norm->scatter[counter].sample / count;
+            residuals->of[counter] -= part;
+            if (!isnan(residuals->of[counter]))
+                ledger->of[counter].explained += part * residuals->weight;
+        }
+    }
+}
+
+double sample_error(const Setting *setting, const Norm *norm, const Residuals *residuals) {
+    double squares = 0, count = 0;
+    for (uint32_t i = 0; i < setting->counters.count; i++)
+        if (counter_is_tested(&setting->counters.items[i]) && !isnan(residuals->of[i])) {
+            double deviations = residuals->of[i] / scale_of(&norm->leftover[i]);
+            squares += deviations * deviations;
+            count++;
+        }
+    return squares / fmax(count, 1);
+}
+
+double ledger_deviation(const Ledger *ledger, const Setting *setting, uint32_t counter) {
+    const Sums *sums = &ledger->of[counter];
+    if (sums->samples <= 0)
+        return NAN;
+    return counter_direction(&setting->counters.items[counter]) *
+           log((sums->actual + sums->trifle) / (sums->expected + sums->trifle));
+}
+
+double ledger_leftover(const Ledger *ledger, const Setting *setting, uint32_t counter) {
+    return ledger_deviation(ledger, setting, counter) -
+           counter_direction(&setting->counters.items[counter]) * ledger->of[counter].explained /
+               ledger->weight;
+}
+
+double ledger_quickest(const Ledger *ledger, uint32_t counter) {
+    enum { PART = 10 };
+    const Sums *sums = &ledger->of[counter];
+    uint32_t count = (uint32_t)sums->samples;
+    if (!sums->ratios || count < PART)
+        return NAN;
+    median_of(sums->ratios, count); // which sorts them
+    return sums->ratios[count / PART];
+}
+
+double least_deviation(const Setting *setting, const Norm *norm, uint32_t counter) {
+    static const double of_counts = 0.015, of_effects = 0.05, simulated = 0.02, measured = 0.04,
+                        from_few_runs = 0.15;
+    Role role = setting->counters.items[counter].role;
+    if (role != ROLE_TIME && role != ROLE_EVENT)
+        return role == ROLE_EFFECT ? of_effects : of_counts;
+    if (!setting->conditions.is_measured)
+        return simulated;
+    return norm->runs < FEWEST_SAMPLES ? from_few_runs : measured;
+}
