@@ -56,12 +56,14 @@ static Changes changes_between(const Definitions *before, const Definitions *aft
         known = others.count;
         for (uint32_t i = 0; i < after->count; i++) {
             const Definition *definition = &after->items[i];
-            bool is_function = definition->is_function;
-            NameList *list = is_function ? &changes.functions : &changes.others;
-            if ((is_edited[i] || uses(definition, &others)) &&
-                add(is_function ? &functions : &others, arena, definition->name,
-                    strlen(definition->name)))
+            NameTable *table = definition->is_function ? &functions : &others;
+            NameList *list = definition->is_function ? &changes.functions : &changes.others;
+            size_t length = strlen(definition->name);
+            if (!has(table, definition->name, length) &&
+                (is_edited[i] || uses(definition, &others))) {
+                add(table, arena, definition->name, length);
                 *LIST_PUSH(arena, *list) = definition->name;
+            }
         }
     }
     return changes;
@@ -125,16 +127,18 @@ static void read_versions(Comparer *comparer, const char *path, bool is_edited) 
     text_format(&comparer->text, "%s/%s", comparer->root, path);
     Error missing; // it was deleted
     file_read_whole(keep_text(comparer), &comparer->text, &missing);
-    const char *source = keep_text(comparer);
-    outline_source(source, arena, &comparer->after);
-    if (is_edited) {
-        comparer->header_changed |= is_header(path);
-        text_format(&comparer->text, "%s:%s", comparer->commit, path);
-        enum { ABSENT = 128 };
-        run_git(comparer, WORDS("git", "cat-file", "blob", keep_text(comparer)), ABSENT);
-        source = keep_text(comparer);
+    uint32_t first = comparer->after.count;
+    outline_source(keep_text(comparer), arena, &comparer->after);
+    if (!is_edited) {
+        for (uint32_t i = first; i < comparer->after.count; i++)
+            *LIST_PUSH(arena, comparer->before) = comparer->after.items[i];
+        return;
     }
-    outline_source(source, arena, &comparer->before);
+    comparer->header_changed |= is_header(path);
+    text_format(&comparer->text, "%s:%s", comparer->commit, path);
+    enum { ABSENT = 128 };
+    run_git(comparer, WORDS("git", "cat-file", "blob", keep_text(comparer)), ABSENT);
+    outline_source(keep_text(comparer), arena, &comparer->before);
 }
 
 // The command lists paths, each ended by NUL. Gives whether any was new to us.
@@ -150,20 +154,18 @@ static bool read_files(Comparer *comparer, const char *const *argv, bool are_edi
 
 // What changed in a header reaches files that did not change.
 static bool read_users(Comparer *comparer, const NameList *names) {
-    enum { AT_ONCE = 500 };
+    enum { MOST_SOUGHT = 100 };
     static const char *const start[] = {"git", "grep", "-lzwFI", "--no-color"};
-    const char *argv[COUNT_OF(start) + 2 * AT_ONCE + 1];
-    bool found = false;
-    for (uint32_t i = 0; i < names->count;) {
-        const char **word = mempcpy(argv, start, sizeof start);
-        for (uint32_t end = MIN(i + AT_ONCE, names->count); i < end; i++) {
-            *word++ = "-e";
-            *word++ = names->items[i];
-        }
-        *word = NULL;
-        found |= read_files(comparer, argv, false);
+    if (names->count > MOST_SOUGHT) // reading every file is then faster
+        return read_files(comparer, WORDS("git", "ls-files", "-z"), false);
+    const char *argv[COUNT_OF(start) + 2 * MOST_SOUGHT + 1];
+    const char **word = mempcpy(argv, start, sizeof start);
+    for (uint32_t i = 0; i < names->count; i++) {
+        *word++ = "-e";
+        *word++ = names->items[i];
     }
-    return found;
+    *word = NULL;
+    return names->count && read_files(comparer, argv, false);
 }
 
 static NameList compare_tree(Comparer *comparer) {

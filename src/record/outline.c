@@ -25,9 +25,11 @@ static bool is(const Outliner *outliner, uint32_t at, const char *text) {
 // The list has a space at both ends of each entry.
 static bool is_among(const Outliner *outliner, uint32_t at, const char *list) {
     const Token *token = token_at(outliner, at);
-    char entry[32];
-    snprintf(entry, sizeof entry, " %.*s ", (int)MIN(token->length, 29), token->text);
-    return token->length && strstr(list, entry);
+    for (const char *entry = list; token->length && (entry = strchr(entry + 1, *token->text));)
+        if (entry[-1] == ' ' && !strncmp(entry, token->text, token->length) &&
+            entry[token->length] == ' ')
+            return true;
+    return false;
 }
 
 static uint32_t skip_brackets(const Outliner *outliner, uint32_t at) {

@@ -14,6 +14,13 @@ static void sized(void) { sink = SIZE; }
 int main(void) { edited(); commented(); sized(); edited(); }
 """
 
+JUMPING = """
+#include <setjmp.h>
+static jmp_buf out;
+static void try(int fails) { if (fails) longjmp(out, 1); }
+int main(void) { for (volatile int i = 0; i < 5; i++) if (!setjmp(out)) try(i == 1); }
+"""
+
 ANNOTATED = """
 #include <perfpoint.h>
 #include <warpgauge.h>
@@ -45,6 +52,13 @@ class Functions(RecordingTest):
         self.assertIn("matched nothing in the instrumented code: absent", shown["stderr"])
         self.shell("strip app")
         self.assertIn("stripped", self.chosen("--function=hidden", status=4)["stderr"])
+
+    def test_a_function_that_was_jumped_out_of_is_recorded_again(self):
+        (self.folder / "app.c").write_text(JUMPING)
+        self.shell("gcc -O2 -finstrument-functions -no-pie app.c -o app")
+        shown = self.chosen("--function=try")
+        self.assertEqual(passes_by_region(shown), {"try": 4})
+        self.assertIn("left out: 1 of try", shown["stderr"])
 
     def test_an_uninstrumented_program_is_explained(self):
         shown = self.recorded("touch 1", "--function=touch", status=4)

@@ -58,28 +58,37 @@ static Frame *frame_of(Thread *thread, const void *function) {
     return NULL;
 }
 
+// Functions can be left without their hook: by longjmp, or by an exception in code from Clang.
+// Their passes never end.
+static void drop_functions_from(Thread *thread, Frame *first) {
+    Frame *kept = first;
+    for (const Frame *frame = first; frame < thread->frames + thread->depth; frame++)
+        if (!frame->function)
+            *kept++ = *frame;
+    thread->depth = (uint32_t)(kept - thread->frames);
+}
+
 void __cyg_profile_func_enter(void *function, void *call_site) {
     (void)call_site;
     const char *name = name_of(function);
     Thread *thread = name ? thread_enter() : NULL;
     if (!thread)
         return;
+    uintptr_t stack = (uintptr_t)__builtin_frame_address(0);
+    uintptr_t hook_site = (uintptr_t)__builtin_return_address(0);
     Frame *open = frame_of(thread, function);
-    if (open)
+    // A recursive call is deeper in the stack, or else was inlined and has a hook of its own.
+    if (open && (stack < open->stack || (stack == open->stack && hook_site != open->hook_site))) {
         open->recursion++;
-    else
-        thread_begin(thread, name, function);
+    } else {
+        if (open)
+            drop_functions_from(thread, open);
+        if ((open = thread_begin(thread, name, function))) {
+            open->stack = stack;
+            open->hook_site = hook_site;
+        }
+    }
     thread_leave();
-}
-
-// Functions that were called from this one and are still open were left by longjmp, or by an
-// exception in code from Clang. Their passes never end.
-static void drop_callees(Thread *thread, Frame *open) {
-    Frame *kept = open + 1;
-    for (const Frame *frame = kept; frame < thread->frames + thread->depth; frame++)
-        if (!frame->function)
-            *kept++ = *frame;
-    thread->depth = (uint32_t)(kept - thread->frames);
 }
 
 void __cyg_profile_func_exit(void *function, void *call_site) {
@@ -91,7 +100,7 @@ void __cyg_profile_func_exit(void *function, void *call_site) {
     if (open && open->recursion) {
         open->recursion--;
     } else if (open) {
-        drop_callees(thread, open);
+        drop_functions_from(thread, open + 1);
         thread_end(thread, open);
     }
     thread_leave();

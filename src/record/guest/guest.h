@@ -41,9 +41,10 @@ void meter_read_after(Meter *meter, uint64_t *gauges);
 // ---- Threads ----
 
 typedef struct {
-    RegionEntry *region;  // NULL for a pass that is not measured
-    const void *function; // NULL for an annotated region
-    uint64_t recursion;   // calls of that function within this one
+    RegionEntry *region;        // NULL for a pass that is not measured
+    const void *function;       // NULL for an annotated region
+    uint64_t recursion;         // calls of that function within this one
+    uintptr_t stack, hook_site; // where the function was entered
     double work;
     uint64_t gauges[GAUGE_FIRST_EVENT + MAX_GROUP];
 } Frame;
@@ -65,7 +66,8 @@ typedef struct {
 Thread *thread_enter(void);
 void thread_leave(void);
 
-void thread_begin(Thread *thread, const char *name, const void *function);
+// NULL where regions are nested too deep.
+Frame *thread_begin(Thread *thread, const char *name, const void *function);
 
 // The frame need not be the last: an annotated region may begin in one chosen function and end in
 // another. NULL is an end without a beginning.

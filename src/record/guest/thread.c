@@ -151,7 +151,7 @@ static RegionEntry *region_named(Thread *thread, const char *name) {
     return region;
 }
 
-void thread_begin(Thread *thread, const char *name, const void *function) {
+Frame *thread_begin(Thread *thread, const char *name, const void *function) {
     RegionEntry *region = introduce(thread) ? region_named(thread, name) : NULL;
     bool has_room = thread->depth < MAX_NESTING;
     if (region && (!has_room || region->begun >= guest_log->max_passes)) {
@@ -160,14 +160,15 @@ void thread_begin(Thread *thread, const char *name, const void *function) {
     }
     if (!has_room) {
         thread->too_deep += !function;
-        return;
+        return NULL;
     }
     Frame *frame = &thread->frames[thread->depth++];
     *frame = (Frame){.region = region, .function = function, .work = NAN};
-    if (!region)
-        return;
-    region->begun++;
-    meter_read_before(&thread->meter, frame->gauges);
+    if (region) {
+        region->begun++;
+        meter_read_before(&thread->meter, frame->gauges);
+    }
+    return frame;
 }
 
 static void write_pass(Thread *thread, const Frame *frame, uint32_t depth, const uint64_t *gauges) {

@@ -41,8 +41,9 @@ const BAR_FIGURES = 8;
 const MOST_ROWS = 48;
 const COLORS = 8;
 
-const { runs, comparison } =
-  /** @type {{ runs: Run[], comparison: Comparison | null }} */ (pageData());
+/** @typedef {{ runs: Run[], comparison: Comparison | null }} Data */
+
+const { runs, comparison } = /** @type {Data} */ (pageData());
 
 /** @param {number} place Of a region, the costliest first. */
 const colorOf = (place) => (place < COLORS ? `series-${place}` : "series-rest");
