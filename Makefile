@@ -51,6 +51,8 @@ test-clients test-clients-light: all
 # Every way of installing, as docs/installing.md describes. Both need root.
 test-install: wheel deb
 	@$(COMPILE) $(BUILD) -j $(JOBS) --target program_transpose_padded
+	@rm -rf $(BUILD)/packages/prefix
+	@cmake --install $(BUILD) --prefix $(BUILD)/packages/prefix >/dev/null
 	@scripts/bare-debian.sh $(BARE) --carry $(BUILD)/packages --carry $(BUILD)/programs/transpose_padded \
 	    -- tests/install/routes.sh $(ROUTES)
 

@@ -7,13 +7,7 @@
 
 #include "device/chosen.h"
 #include "device/module.h"
-#include "ptx/fatbin.h"
-
-typedef struct {
-    char magic[4];
-    uint16_t version, header_bytes;
-    uint64_t bytes;
-} FatbinHeader;
+#include "ptx/embedded.h"
 
 static Text read_file(const char *path) {
     FILE *file = fopen(path, "re");
@@ -49,21 +43,11 @@ static bool is_host_code(Bytes file) {
            header.e_machine != EM_CUDA;
 }
 
-// Searched for, so that a stripped file will do. Some have no PTX, and are passed over.
+// Some have no PTX, and are passed over.
 static void add_fatbins(Edits *edits, Replay *replay, Bytes file, Error *error) {
     error_set(error, ERROR_NOT_FOUND, "it holds no device code");
-    const uint8_t *end = file.start + file.size;
-    for (const uint8_t *at = file.start;
-         (at = memmem(at, (size_t)(end - at), FATBIN_MAGIC, strlen(FATBIN_MAGIC)));) {
-        Bytes rest = {at, (size_t)(end - at)};
-        FatbinHeader header;
-        bool is_fatbin = bytes_read(rest, 0, &header, sizeof header) && header.version == 1 &&
-                         header.header_bytes == sizeof header &&
-                         header.bytes <= rest.size - sizeof header;
-        if (is_fatbin)
-            add_module(edits, replay, rest, error);
-        at += is_fatbin ? sizeof header + header.bytes : 1;
-    }
+    for (Bytes fatbin; fatbin_next(&file, &fatbin);)
+        add_module(edits, replay, fatbin, error);
 }
 
 void edits_load(Edits *edits, Replay *replay) {
