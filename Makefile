@@ -20,6 +20,7 @@ CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
 .PHONY: install wheel deb test-install test-bare
 .PHONY: bench-cores bench-growth
 .PHONY: lint fuzz configure everything clean
+.PHONY: test-services bench-store
 .NOTPARALLEL:
 
 all: configure
@@ -60,6 +61,11 @@ test-bare:
 	@scripts/bare-debian.sh $(BARE) -- make demo
 	@scripts/bare-debian.sh $(BARE) -- make test
 
+# The store on SeaweedFS, and the cluster on Slurm, both on loopback.
+test-services: everything
+	@$(call packages,services)
+	@scripts/test-services.sh $(BUILD)
+
 # The same tests under AddressSanitizer and UndefinedBehaviorSanitizer.
 sanitize: everything
 	@$(CONFIGURE) $(BUILD)-sanitize -DWARPGAUGE_WERROR=$(WERROR) -DWARPGAUGE_SANITIZE=ON \
@@ -96,6 +102,12 @@ bench-report: all
 	@$(call packages,pages)
 	@$(COMPILE) $(BUILD) -j $(JOBS) --target program_many_launches
 	@python3 -B bench/report.py $(BUILD)
+
+# RESULTS=DIR is the `results` folder of a clone of pv/numpy-bench.
+bench-store: all
+	@$(COMPILE) $(BUILD) -j $(JOBS) --target judging
+	@bash -c 'time $(BUILD)/bin/warpgauge import "$(RESULTS)" --store $(BUILD)/numpy-store'
+	@$(BUILD)/bench/store/judging $(BUILD)/numpy-store i7
 
 # TRACES=DIR adds the real traces that docs/sampling.md lists.
 bench-selection: all
