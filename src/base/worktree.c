@@ -10,12 +10,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/folders.h"
 #include "base/git.h"
 
 #define LEASE_PREFIX "warpgauge-"
+
+enum { LONGEST_LEASE_S = 14 * 24 * 3600 };
 
 static bool git_do(const char *repository, const char *const *arguments, Error *error) {
     Arena arena = {0};
@@ -66,8 +70,10 @@ static void sweep_lease(const char *leases, const char *name, const char *host) 
         char *folder = text;
         strsep(&folder, "\n");
         const char *last = folder ? strrchr(folder, '/') : NULL;
-        // Another host's folder is out of reach, and its lock may be out of sight.
-        if (!last || !strcmp(text, host)) {
+        // Another host's lock may be out of sight, so its lease is left until it is old.
+        struct stat status;
+        bool is_old = !fstat(lease, &status) && time(NULL) - status.st_mtime > LONGEST_LEASE_S;
+        if (!last || !strcmp(text, host) || is_old) {
             if (last && !strcmp(last + 1, name))
                 folder_remove(folder);
             forget(leases, name);

@@ -64,9 +64,18 @@ static bool choose_revisions(Session *session, const Arguments *arguments, Revis
         return ok;
     if (arguments->operand_count)
         return error_set(error, ERROR_INVALID, "there is no commit in %s", *arguments->operands);
-    Revision *tree = revision_of_working_tree(session, NULL, error);
+    session->request.retry_failed = true; // the user is at work on it
+    Revision *tree = revision_of_working_tree(session, NULL, false, error);
     *LIST_PUSH(session->arena, *revisions) = tree;
     return tree;
+}
+
+static const char *advise_on_failure(const Session *session, const Arguments *arguments) {
+    if (!session->request.retry_failed)
+        return "; that is stored too, and --retry-failed tries again";
+    if (!arguments->operand_count && !wants_all && !wants_releases && !session->request.in_place)
+        return "; -v shows all output. Files that git ignores are there only with --in-place";
+    return "; -v shows all output";
 }
 
 static bool measure(Session *session, const Arguments *arguments, int *status, Error *error) {
@@ -89,10 +98,10 @@ static bool measure(Session *session, const Arguments *arguments, int *status, E
     if (revisions.items[0]->has_changes)
         say("the working tree is no commit, so its results are not stored");
     else
-        say("%" PRIu32 " measured now and %" PRIu32 " before; the store is %s", fresh, found,
-            session->suite.store);
+        say("%" PRIu32 " measured now and %" PRIu32 " before; the store is %s%s", fresh, found,
+            session->suite.store, session->request.read_only ? ", and was only read" : "");
     if (failed)
-        say("%" PRIu32 " failed%s", failed, found ? "; --retry-failed tries again" : "");
+        say("%" PRIu32 " failed%s", failed, advise_on_failure(session, arguments));
     *status = failed ? EXIT_NO_VERDICT : EXIT_FINE;
     return true;
 }
@@ -203,7 +212,7 @@ static const Option options[] = {
     {OPTION_IN_PLACE, "in-place", NULL, "build the working tree where it is, and not in a copy"},
     BENCHING_OPTIONS,
     FORMAT_OPTION("JSON and CSV have every value of every case"),
-    OPTION_HEADING("For check:"),
+    OPTION_HEADING("For check"),
     {OPTION_PULL, "pull", "LABEL",
      "judge HEAD, and store its results and report as this pull request's"},
     {'o', "output", "DIR",

@@ -7,14 +7,11 @@
 #include "history/value_change.h"
 #include "suite/results.h"
 #include "suite/review.h"
+#include "suite/revisions.h"
 
 static Acceptances read_committed(Session *session, const Revision *revision) {
-    Arena *arena = session->arena;
-    Error absent;
-    const char *object = formatted(arena, "%s:%s%s", revision->commit.hash, session->subfolder,
-                                   strrchr(session->suite.path, '/') + 1);
-    const char *text = git_ask(session->root, WORDS("cat-file", "blob", object), arena, &absent);
-    return text ? acceptances_read(arena, text) : (Acceptances){0};
+    const char *text = revision_suite_text(session, revision);
+    return text ? acceptances_read(session->arena, text) : (Acceptances){0};
 }
 
 static Acceptances without(Arena *arena, const Acceptances *all, Acceptances old) {

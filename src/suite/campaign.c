@@ -108,7 +108,7 @@ static bool collect(Session *session, Tasks *tasks, uint32_t *lost, Error *error
 }
 
 static bool give_up(Session *session, const Task *task, uint32_t lost, Error *error) {
-    const char *hint = "";
+    const char *hint = ". If the store cannot be written, pass --read-only";
     if (session->request.executor != execute_locally) {
         hint = formatted(session->arena, "; the jobs' logs are in %s", session->folder);
         worktree_abandon(&session->lease);
@@ -126,6 +126,9 @@ bool campaign_run(Session *session, const Revisions *revisions, bool retries, Er
     Tasks tasks = {0};
     for (uint32_t i = 0; i < revisions->count; i++)
         plan(session, revisions->items[i], retries, &tasks);
+    for (uint32_t i = 0; i < tasks.count; i++) // before anything is built
+        if (!session_store_for(session, tasks.items[i].revision, error))
+            return false;
     for (unsigned round = 1; tasks.count; round++) {
         uint32_t lost;
         if (!run_round(session, &tasks, error) || !collect(session, &tasks, &lost, error))

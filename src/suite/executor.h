@@ -25,4 +25,4 @@ typedef struct {
 typedef bool Executor(const Round *round, Error *error);
 
 Executor execute_locally;  // local.c
-__attribute__((weak)) Executor execute_on_slurm; // slurm.c
+Executor execute_on_slurm; // slurm.c

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/digests.h"
 #include "report/cases.h"
 #include "suite/measure.h"
 #include "suite/results.h"

@@ -114,6 +114,14 @@ static RunsOn take_runs_on(const Reader *reader) {
     REJECT(reader, "on takes simulator, record or native, not '%s'", take_text(reader));
 }
 
+static bool take_yes_or_no(const Reader *reader) {
+    static const char *const words[] = {"no", "yes", "false", "true", "off", "on"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (!strcasecmp(take_text(reader), words[i]))
+            return i % 2;
+    REJECT(reader, "%s takes yes or no, not '%s'", reader->entry->key, take_text(reader));
+}
+
 static Strings take_options(const Reader *reader) {
     static const char *const ours[] = {"--gpu", "--set", "--output", "-o"};
     Strings options = take_list(reader, false);
@@ -152,6 +160,8 @@ static bool take_shared_key(Reader *reader, Benchmark *benchmark) {
         benchmark->on = take_runs_on(reader);
     else if (key_is(reader, "options"))
         benchmark->options = take_options(reader);
+    else if (key_is(reader, "reuse"))
+        benchmark->reuses = take_yes_or_no(reader);
     else if (key_is(reader, "timeout"))
         benchmark->timeout_s = take_seconds(reader);
     else if ((name = after_prefix(key, "threshold.")) || key_is(reader, "threshold"))
@@ -227,6 +237,7 @@ static Benchmark inherit(Arena *arena, const Benchmark *shared, const Section *s
     Benchmark heir = {.name = section->title,
                       .line = section->line,
                       .on = shared->on,
+                      .reuses = shared->reuses,
                       .gpus = shared->gpus,
                       .timeout_s = shared->timeout_s};
     for (uint32_t i = 0; i < shared->parameters.count; i++)
@@ -332,7 +343,7 @@ Acceptance acceptance_take(Arena *arena, const Section *section, const char *ori
 
 void suite_take_sections(Suite *suite, const Sections *sections) {
     Arena *arena = &suite->arena;
-    Benchmark shared = {.timeout_s = 3600};
+    Benchmark shared = {.timeout_s = 3600, .reuses = true};
     strings_add(arena, &shared.gpus, "a100");
     const Section *end = sections->items + sections->count, *top = NULL;
     for (const Section *section = sections->items; section < end; section++) {

@@ -5,7 +5,10 @@
 #include <sys/stat.h>
 
 #include "import/results.h"
-#include "profile/summary.h"
+#include "profile/digests.h"
+#include "report/formats.h"
+
+enum { MOST_KERNELS = 100 };
 
 // Gives a program's own case the point's name, parameters and version.
 static bool add_case(Arena *arena, const Point *point, Case inner, CaseSet *set, Error *error) {
@@ -47,14 +50,30 @@ static Origin weakest_origin(unsigned origins) {
     return origin;
 }
 
+// As in `compare`, one slow kernel must not hide among the others. Projected times are too loose
+// for that.
+static uint32_t list_kernels(Arena *arena, const Summary *summary, Origin origin,
+                             CaseValue *values) {
+    bool is_worthwhile = summary->kernels.count > 1 && origin == ORIGIN_SIMULATED;
+    uint32_t count = is_worthwhile ? MIN(summary->kernels.count, MOST_KERNELS) : 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const KernelSummary *kernel = summary->kernels.items[i];
+        values[i] = (CaseValue){
+            .name = formatted(arena, VALUE_OF_KERNEL "%s", distinct_name(summary, kernel)),
+            .unit = summary->timed ? "ns" : "",
+            .value = summary_cost(&kernel->total.values, summary->timed)};
+    }
+    return count;
+}
+
 // A program without cases of its own is one case: all its launches.
-static bool add_total(const Summary *summary, CaseSet *set, Error *error) {
+static bool add_total(Arena *arena, const Summary *summary, CaseSet *set, Error *error) {
     static const Metric metrics[] = {METRIC_TIME_NS, METRIC_ENERGY_J, METRIC_PEAK_MEMORY_BYTES};
     const MetricValues *total = &summary->launch_total.values;
     Origin origin = weakest_origin(summary->origins);
     double doubt =
         share_of(metric_get(total, METRIC_TIME_UNCERTAINTY_NS), metric_get(total, METRIC_TIME_NS));
-    CaseValue values[COUNT_OF(metrics) + 1];
+    CaseValue values[COUNT_OF(metrics) + 1 + MOST_KERNELS];
     uint32_t count = 0;
     if (!summary->timed)
         values[count++] =
@@ -72,12 +91,14 @@ static bool add_total(const Summary *summary, CaseSet *set, Error *error) {
                                       .low = value * (1 - doubt),
                                       .high = value * (1 + doubt)};
     }
+    count += list_kernels(arena, summary, origin, values + count);
     return case_set_add(set, &(Case){.benchmark = "", .values = values, .value_count = count},
                         error);
 }
 
 // A profile with cases of its own stays good where some of them failed, so that `run` did.
-static bool read_profile(const char *path, bool ended_well, CaseSet *found, Error *error) {
+static bool read_profile(Arena *arena, const char *path, bool ended_well, CaseSet *found,
+                         Error *error) {
     Profile *profile = profile_open(path, error);
     if (!profile)
         return false;
@@ -91,7 +112,7 @@ static bool read_profile(const char *path, bool ended_well, CaseSet *found, Erro
     else if (ok && !has_cases && !summary.launches)
         ok = error_set(error, ERROR_INVALID, "the program launched no kernel");
     else if (ok && !has_cases)
-        ok = add_total(&summary, found, error) &&
+        ok = add_total(arena, &summary, found, error) &&
              case_set_text(found, FACT_TOOLCHAIN, run_fact(&summary.info, FACT_TOOLCHAIN), error) &&
              case_set_text(found, FACT_REUSED, run_fact(&summary.info, FACT_REUSED), error);
     summary_release(&summary);
@@ -107,7 +128,8 @@ static bool read_native(const Workplace *place, const char *path, const char *pr
     Text ignored = {0};
     Invocation import = {.argv = WORDS(place->session->self, "import", path, "-o", profile),
                          .output = &ignored};
-    bool ok = process_check(&import, error) && read_profile(profile, true, found, error);
+    bool ok = process_check(&import, error) &&
+              read_profile(place->session->arena, profile, true, found, error);
     text_release(&ignored);
     return ok;
 }
@@ -133,6 +155,8 @@ static bool take_cases(const Workplace *place, const Point *point, const CaseSet
 
 static void add_simulator(const Workplace *place, const Point *point, const char *earlier,
                           Strings *argv) {
+    static const char *const without_reuse[] = {"--skip-blocks", "--selection", "--checkpoint",
+                                                "--cpu-time", "--reuse"};
     Arena *arena = place->session->arena;
     const Card *card = point->card;
     strings_add_all(arena, argv, WORDS(place->session->self, "run", "--gpu", card->source));
@@ -140,7 +164,13 @@ static void add_simulator(const Workplace *place, const Point *point, const char
         strings_add(arena, argv,
                     formatted(arena, "--set=%s=%s", card->changes.items[i].name,
                               card->changes.items[i].value));
-    (void)earlier;
+    const Benchmark *benchmark = point->benchmark;
+    const char *mode = benchmark_option(benchmark, "--mode");
+    bool can_reuse = benchmark->reuses && !(mode && after_prefix(mode, "count"));
+    for (size_t i = 0; i < COUNT_OF(without_reuse); i++)
+        can_reuse &= !benchmark_option(benchmark, without_reuse[i]);
+    if (can_reuse)
+        strings_add(arena, argv, earlier ? formatted(arena, "--reuse=%s", earlier) : "--digest");
 }
 
 static Parameters gather_values(const Workplace *place, const Point *point, const char *results) {
@@ -210,8 +240,8 @@ bool measure_point(const Workplace *place, const Point *point, const char *earli
         has_cases = ended_well && was_written(results, &before, &fault) &&
                     read_native(place, results, profile, &found, &fault);
     else
-        has_cases =
-            outcome->status != CASE_TIMED_OUT && read_profile(profile, ended_well, &found, &fault);
+        has_cases = outcome->status != CASE_TIMED_OUT &&
+                    read_profile(arena, profile, ended_well, &found, &fault);
     has_cases = has_cases && (found.cases.count ||
                               error_set(&fault, ERROR_INVALID, "the benchmark gave no case"));
     bool ok = !process_interruption();

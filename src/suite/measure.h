@@ -3,10 +3,6 @@
 
 #include "suite/workplace.h"
 
-#ifndef FACT_REUSED
-#define FACT_REUSED "reused"
-#endif
-
 // Fills an empty set, and puts the profile, if there is one, into the store. A benchmark that fails
 // leaves its outcome and no cases; false is for failures of our own. `earlier` is a profile of the
 // same point whose timing may be reused, or NULL.

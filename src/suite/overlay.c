@@ -38,15 +38,18 @@ static bool list(Arena *arena, const char *root, const char *const *question, co
 }
 
 bool overlay_list_changes(Arena *arena, const char *root, const Strings *left_out, Strings *paths,
-                          Error *error) {
+                          bool *are_all_untracked, Error *error) {
     // `git diff` would refresh the user's index; `git status` can be told not to.
     Strings lines = {0};
     if (!list(arena, root,
               WORDS("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"),
               "literal,exclude", left_out, &lines, error))
         return false;
-    for (uint32_t i = 0; i < lines.count; i++)
+    *are_all_untracked = true;
+    for (uint32_t i = 0; i < lines.count; i++) {
         strings_add(arena, paths, lines.items[i] + strlen("XY "));
+        *are_all_untracked &= *lines.items[i] == '?';
+    }
     return true;
 }
 

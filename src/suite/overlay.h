@@ -6,7 +6,7 @@
 
 // What differs from HEAD, and untracked files that git does not ignore. Paths are from `root`.
 bool overlay_list_changes(Arena *arena, const char *root, const Strings *left_out, Strings *paths,
-                          Error *error);
+                          bool *are_all_untracked, Error *error);
 
 // The named files and folders, and then the files in them that git does not ignore.
 bool overlay_list_under(Arena *arena, const char *root, const Strings *named, Strings *paths,

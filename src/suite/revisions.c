@@ -48,7 +48,8 @@ static void leave_out(Session *session, const char *path, Strings *left_out) {
                     formatted(session->arena, "%s", absolute + length + 1));
 }
 
-Revision *revision_of_working_tree(Session *session, const char *output, Error *error) {
+Revision *revision_of_working_tree(Session *session, const char *output, bool is_check,
+                                   Error *error) {
     Arena *arena = session->arena;
     Revision *revision = revision_named(session, "HEAD", error);
     if (!revision)
@@ -57,11 +58,24 @@ Revision *revision_of_working_tree(Session *session, const char *output, Error *
     leave_out(session, session->suite.path, &left_out);
     leave_out(session, session->suite.store, &left_out);
     leave_out(session, output, &left_out);
+    bool are_all_untracked = false;
     if (!session->request.in_place &&
-        (!overlay_list_changes(arena, session->root, &left_out, &changes, error) ||
-         !overlay_make(arena, session_path(session, OVERLAY_OF_CHANGES), session->root, &changes,
-                       error)))
+        !overlay_list_changes(arena, session->root, &left_out, &changes, &are_all_untracked, error))
         return NULL;
+    if (changes.count) {
+        const char *more =
+            changes.count > 1 ? formatted(arena, " and %u more", changes.count - 1) : "";
+        if (is_check && are_all_untracked) {
+            session->request.say(
+                "judging HEAD without the untracked %s%s; `git add` takes files in", *changes.items,
+                more);
+            return revision;
+        }
+        session->request.say("the working tree differs from HEAD in %s%s", *changes.items, more);
+        if (!overlay_make(arena, session_path(session, OVERLAY_OF_CHANGES), session->root, &changes,
+                          error))
+            return NULL;
+    }
     // In place, even ignored files have a say.
     if (changes.count || session->request.in_place)
         *revision = (Revision){.commit = revision->commit,
@@ -139,26 +153,25 @@ bool revisions_add_releases(Session *session, Revisions *revisions, Error *error
                      session->suite.releases);
 }
 
-static bool exists(Session *session, const char *name) {
+static const char *look_up(Session *session, const char *name) {
     Error error;
     return git_ask(session->root,
                    WORDS("rev-parse", "--verify", "--quiet", "--end-of-options", name),
                    session->arena, &error);
 }
 
-// CI's checkouts have branches only as origin's. Where both exist, a local one may lag behind or
-// run ahead, and the nearer fork point is the true one.
-static const char *find_fork_point(Session *session, const char *head, const char *branch,
+// CI's checkouts have branches only as origin's. Where both exist, the local one may lag behind or
+// run ahead, and the nearer fork point is the true one, unless the local one is what is judged.
+static const char *find_fork_point(Session *session, const Revision *head, const char *branch,
                                    Error *error) {
     Arena *arena = session->arena;
-    const char *remote = formatted(arena, "refs/remotes/origin/%s", branch);
-    if (!exists(session, remote))
-        return git_merge_base(session->root, branch, head, arena, error);
-    if (!exists(session, formatted(arena, "refs/heads/%s", branch)))
-        return git_merge_base(session->root, remote, head, arena, error);
-    return git_ask(session->root,
-                   WORDS("merge-base", head, remote, formatted(arena, "refs/heads/%s", branch)),
-                   arena, error);
+    const char *hash = head->commit.hash;
+    const char *remote = look_up(session, formatted(arena, "refs/remotes/origin/%s", branch));
+    const char *local = look_up(session, formatted(arena, "refs/heads/%s", branch));
+    if (remote && local && (head->has_changes || strcmp(local, hash) != 0))
+        return git_ask(session->root, WORDS("merge-base", hash, remote, local), arena, error);
+    return git_merge_base(session->root, remote ? formatted(arena, "origin/%s", branch) : branch,
+                          hash, arena, error);
 }
 
 static const char *find_default_branch(Session *session, Error *error) {
@@ -169,8 +182,8 @@ static const char *find_default_branch(Session *session, Error *error) {
     if (named && after_prefix(named, "origin/"))
         return after_prefix(named, "origin/");
     for (size_t i = 0; i < COUNT_OF(usual); i++)
-        if (exists(session, formatted(arena, "refs/heads/%s", usual[i])) ||
-            exists(session, formatted(arena, "refs/remotes/origin/%s", usual[i])))
+        if (look_up(session, formatted(arena, "refs/heads/%s", usual[i])) ||
+            look_up(session, formatted(arena, "refs/remotes/origin/%s", usual[i])))
             return usual[i];
     error_set(error, ERROR_NOT_FOUND,
               "there is no branch main or master; name the base, or set `base` in the suite file "
@@ -186,9 +199,9 @@ bool baseline_find(Session *session, const Revision *head, const char *base, Bas
     if (!base && !(base = find_default_branch(session, error)))
         return false;
     const char *name = base;
-    if (exists(session, formatted(arena, "refs/tags/%s", base)) && !strpbrk(base, "~^")) {
+    if (look_up(session, formatted(arena, "refs/tags/%s", base)) && !strpbrk(base, "~^")) {
         baseline->relation = formatted(arena, "the tag %s", base);
-    } else if (!(name = find_fork_point(session, head->commit.hash, base, error))) {
+    } else if (!(name = find_fork_point(session, head, base, error))) {
         return false;
     } else if (head->has_changes || strcmp(name, head->commit.hash) != 0) {
         baseline->relation = formatted(arena, "the fork point from %s", base);
@@ -212,6 +225,12 @@ void revisions_shard(Session *session, const Revisions *revisions, bool by_commi
             uint64_t turn = !by_commit ? point : revisions->count >= count ? i : i * points + point;
             revisions->items[i]->results[point].is_wanted = turn % count == session->request.shard;
         }
+}
+
+const char *revision_suite_text(Session *session, const Revision *revision) {
+    const char *object = formatted(session->arena, "%s:%s%s", revision->commit.hash,
+                                   session->subfolder, strrchr(session->suite.path, '/') + 1);
+    return git_ask(session->root, WORDS("cat-file", "blob", object), session->arena, &(Error){0});
 }
 
 const char *revision_name(Session *session, const Revision *revision) {

@@ -187,6 +187,13 @@ Store *session_store_for(Session *session, const Revision *revision, Error *erro
     const char *own = formatted(session->arena, "%s/" SUITE_OWN_FOLDER "/", session->suite.folder);
     if (after_prefix(session->suite.store, own) && !session_make_own_folder(session, error))
         return NULL;
+    const char *store = session->suite.store;
+    if (*store == '/' &&
+        (!folder_make(store, error) ||
+         (access(store, W_OK) && !error_set(error, ERROR_SYSTEM, "cannot write to %s", store)))) {
+        error_prefix(error, "the store takes no results, so choose another or pass --read-only: ");
+        return NULL;
+    }
     return session->store;
 }
 

@@ -36,15 +36,18 @@ bool axis_check_gpu_key(Axis *axis, Error *error) {
 }
 
 double benchmark_threshold(const Benchmark *benchmark, const char *value) {
-    double general = DEFAULT_THRESHOLD, particular = -1;
+    double general = DEFAULT_THRESHOLD, of_time = -1, particular = -1;
+    bool is_kernel = value && after_prefix(value, VALUE_OF_KERNEL);
     for (uint32_t i = 0; i < benchmark->thresholds.count; i++) {
         const Threshold *threshold = &benchmark->thresholds.items[i];
         if (!threshold->value)
             general = threshold->fraction;
-        else if (same_text(threshold->value, value))
+        else if (same_text(threshold->value, is_kernel ? "kernels" : value))
             particular = threshold->fraction;
+        else if (is_kernel && same_text(threshold->value, VALUE_TIME))
+            of_time = threshold->fraction;
     }
-    return particular < 0 ? general : particular;
+    return particular >= 0 ? particular : of_time >= 0 ? of_time : general;
 }
 
 // As rclone reads it: a colon before any slash names a remote.

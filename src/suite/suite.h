@@ -7,6 +7,8 @@
 #define SUITE_FILE "warpgauge.ini"
 #define SUITE_OWN_FOLDER ".warpgauge"
 
+#define VALUE_OF_KERNEL "kernel " // starts the name of one kernel's time
+
 typedef enum { ON_SIMULATOR, ON_RECORD, ON_NATIVE, ON_COUNT } RunsOn;
 
 // One dimension of a grid.
@@ -32,6 +34,7 @@ typedef struct {
     Axes parameters, gpu_keys;
     LIST(Threshold) thresholds; // a later one overrides an earlier
     double timeout_s;
+    bool reuses; // the timing of an earlier commit whose launches are the same
     unsigned line;
 } Benchmark;
 

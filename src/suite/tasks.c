@@ -75,7 +75,7 @@ bool survey_run(Session *session, const Revisions *revisions, Review **reviews, 
 
 static Revision *find_head(Session *session, const Check *request, Error *error) {
     if (!request->pull)
-        return revision_of_working_tree(session, request->folder, error);
+        return revision_of_working_tree(session, request->folder, true, error);
     bool has_changes;
     Revision *head = revision_named(session, "HEAD", error);
     if (!head || !git_has_changes(session->root, &has_changes, error))
@@ -84,6 +84,18 @@ static Revision *find_head(Session *session, const Check *request, Error *error)
         session->request.say("warning: --pull judges HEAD, without the uncommitted changes");
     head->place = (StorePlace){SHELF_PULLS, request->pull};
     return head;
+}
+
+// Both sides are built by today's suite, so a flag that is changed there changes both.
+static void warn_of_new_build(Session *session, Review *review) {
+    const char *text = revision_suite_text(session, review->before);
+    Suite old = {0};
+    if (text && suite_parse(&old, text, session->suite.path, &(Error){0}) &&
+        !same_text(old.build, session->suite.build))
+        strings_add(session->arena, &review->warnings,
+                    "the suite's build command has changed. Both sides were built with the new "
+                    "one, so its effect was not judged");
+    suite_release(&old);
 }
 
 bool check_run(Session *session, const Check *request, Review *review, Error *error) {
@@ -107,6 +119,7 @@ bool check_run(Session *session, const Check *request, Review *review, Error *er
     if (!wants_any(session, head))
         *review = (Review){.before = baseline.revision, .after = head};
     review->relation = baseline.relation;
+    warn_of_new_build(session, review);
     for (size_t i = 0; i < COUNT_OF(both); i++)
         if (is_kept_release(session, both[i]) && !write_release_page(session, both[i], error))
             return false;

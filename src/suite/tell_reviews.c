@@ -9,7 +9,8 @@
 #include "suite/telling.h"
 
 // A comment on a pull request holds 65,536 characters. A page shows everything.
-enum { MOST_ROWS = 60, MOST_DETAILS = 8, LONGEST_CAUSES = 3000, WIDEST_SUBJECT = 60 };
+enum { MOST_ROWS = 40, MOST_VALUES = 4, MOST_DETAILS = 6, LONGEST_CAUSES = 2000 };
+enum { WIDEST_NAME = 60 };
 
 static uint32_t limited(const Document *document, uint32_t count, uint32_t most) {
     return document->style == STYLE_HTML ? count : MIN(count, most);
@@ -76,7 +77,12 @@ static void tell_row(Session *session, Document *document, const Ruling *ruling,
     bool has_ratio = value && !isnan(value->change);
     document_cell(document, tone_of(ruling), is_first ? judged : "");
     document_cell(document, TONE_PLAIN, is_first ? ruling->label : "");
-    document_cell(document, TONE_PLAIN, after ? after->name : before ? before->name : "");
+    document_cell(document, TONE_PLAIN,
+                  words_code(after    ? after->name
+                             : before ? before->name
+                                      : "",
+                             WIDEST_NAME)
+                      .text);
     document_cell(document, TONE_PLAIN, amount_of(session, before));
     document_cell(document, TONE_PLAIN,
                   after || !change->after ? amount_of(session, after)
@@ -100,7 +106,7 @@ static void tell_rulings(Session *session, Document *document, const Ruling *rul
     for (const Ruling *ruling = rulings; ruling < rulings + shown; ruling++) {
         const CaseChange *change = &ruling->change;
         tell_row(session, document, ruling, change->value_count ? change->values : NULL);
-        for (uint32_t i = 1; i < change->value_count; i++)
+        for (uint32_t i = 1; i < limited(document, change->value_count, MOST_VALUES); i++)
             if (change->values[i].judged != JUDGED_SAME)
                 tell_row(session, document, ruling, &change->values[i]);
     }
@@ -218,8 +224,7 @@ void tell_history(Session *session, Document *document, const Revisions *revisio
     for (uint32_t i = 0; i < revisions->count; i++) {
         const Revision *revision = revisions->items[i];
         document_cell(document, TONE_PLAIN, revision_name(session, revision));
-        document_cell(document, TONE_PLAIN,
-                      words_code(revision->commit.subject, WIDEST_SUBJECT).text);
+        document_cell(document, TONE_PLAIN, words_code(revision->commit.subject, WIDEST_NAME).text);
         document_cell(document, TONE_PLAIN, outcome_words(session, revision, &reviews[i]));
     }
     document_end_table(document);

@@ -26,7 +26,9 @@ bool workplace_open(Workplace *place, Session *session, const Revision *revision
     if (in_place)
         return true;
     const char *top = place->tree.path.bytes;
-    place->folder = formatted(arena, "%s/%s", top, session->subfolder);
+    char *folder = formatted(arena, "%s/%s", top, session->subfolder);
+    *strrchr(folder, '/') = '\0';
+    place->folder = folder;
     return (!revision->has_changes ||
             overlay_apply(arena, session_path(session, OVERLAY_OF_CHANGES), top, error)) &&
            folder_make(place->folder, error) &&
@@ -71,6 +73,7 @@ bool workplace_run(const Workplace *place, const char *what, const char *const *
     Strings variables = {0};
     strings_add_all(arena, &variables, place->variables.items);
     script_add_variables(arena, values, &variables);
+    strings_add(arena, &variables, formatted(arena, "PWD=%s", place->folder));
     const char *log = workplace_scratch(place, "log");
     Invocation invocation = {.argv = argv,
                              .folder = place->folder,

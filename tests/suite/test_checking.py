@@ -36,6 +36,7 @@ class Checking(ProjectTest):
         first = self.begin()
         self.refused(["bench", "check"], "no parent")
         self.commit("Merged", time=2000)
+        self.write({"left-by-ci.log": ""})
         self.assertEqual(self.check(status=1)["baseline"], first)
         self.warpgauge("bench", "--all")
         self.assertEqual(self.traced(), ["1000", "2000"])
@@ -64,9 +65,24 @@ class Checking(ProjectTest):
         self.write({"warpgauge.ini": SUITE.replace("launch 1", "launch 2") + "gpus = card.ini\n"})
         self.assertIn("suite has changed", self.warpgauge("bench", "check").stderr)
 
+    def test_a_slow_kernel_does_not_hide_in_the_total(self):
+        self.begin(SUITE.replace("launch 1", "launch 1 kernel large time_ns 99000 launch 1"))
+        self.write({"time": 1030})
+        value = self.check(status=1)["cases"][0]["values"][0]
+        self.assertEqual((value["name"], value["change_percent"]), ("kernel k", 3))
+        with (self.folder / "warpgauge.ini").open("a") as suite:
+            suite.write("threshold.kernels = 5%\n")
+        self.check()
+
+    def test_it_says_that_a_new_build_command_is_not_judged(self):
+        self.begin()
+        self.commit("Flags", {"warpgauge.ini": SUITE.replace("build =", "build = :;")})
+        self.assertIn("build command has changed", self.check()["warnings"][0])
+
     def test_failures_give_a_regression_or_no_verdict(self):
         self.begin()
         self.write({"unbuildable": ""})
+        self.git("add", "unbuildable")
         self.assertEqual(changes(self.check(status=1)), {ONE: "broken"})
         self.commit("Break")
         self.write({"time": 1001})

@@ -1,5 +1,6 @@
 """From nvcc to the verdict: the history of a small CUDA library, on the simulator."""
 
+import json
 import os
 import shlex
 from pathlib import Path
@@ -65,7 +66,9 @@ class History(ProjectTest):
         found = {culprit["subject"]: changes(culprit) for culprit in bisection["culprits"]}
         self.assertEqual(found, {small: {RELAX: "regressed"}, large: {TRANSPOSE: "regressed"}})
 
-        commits = self.asked("bench", "v1.0..main")["commits"]
+        done = self.warpgauge("bench", "v1.0..main", "--format", "json")
+        commits = json.loads(done.stdout)["commits"]
+        self.assertRegex(done.stderr, hashes["Pad the tile again"][:8] + ": relax .* timing reused")
         reviews = {commit["subject"]: commit["review"] for commit in commits[1:]}
         self.assertEqual(list(reviews), list(EDITS))
         flagged = {subject: changes(review) for subject, review in reviews.items()}

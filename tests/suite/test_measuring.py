@@ -98,9 +98,9 @@ class Commits(ProjectTest):
         self.assertEqual([case["status"] for case in cases], ["ok", "failed", "timed-out"])
         self.assertRegex(cases[1]["reason"], "status 7\noops")
         self.assertFalse(is_alive(int((self.outside / "trace.pid").read_text())))
-        self.warpgauge("bench", status=4)
+        self.warpgauge("bench", "HEAD", status=4)
         self.assertEqual(self.traced(), ["1000"])
-        self.warpgauge("bench", "--retry-failed", "--filter", "bad", status=4)
+        self.warpgauge("bench", "HEAD", "--retry-failed", "--filter", "bad", status=4)
         self.assertEqual(self.traced(), ["1000"])
 
         self.commit("Break", unbuildable="")
