@@ -13,7 +13,7 @@ class AutoPerf(RecordingTest):
     def test_files_are_joined_by_mark_and_scaled_to_the_first(self):
         self.write("run", 0, "PAPI_L1_DCM", "1, 4, 1000, 10", "2, 4, 50, 5", "1, 4, 3000, 30")
         self.write("run", 10, "A:B", "2, 4, 50, 7", "1, 4, 2000, 8", "1, 4, 3000, 9")
-        self.write("run", 2, "PAPI_TOT_CYC", "1, 4, 1000, 1500")
+        self.write("run", 2, "C", "1, 4, 1000, 1500")
         self.write("run", 3, "PAPI_BR_CN")
         said = self.warpgauge("import", "run", "-o", "p.wgp").stderr
         self.assertRegex(said, r"event_2.* by 2 samples\n.*event_3.* has no samples")
@@ -22,11 +22,11 @@ class AutoPerf(RecordingTest):
         self.assertEqual(
             [(each["region"], each["threads"], each["metrics"]) for each in shown["passes"]],
             [
-                ("mark 1", 4, {"PAPI_TOT_INS": 1000, "PAPI_L1_DCM": 10, "PAPI_TOT_CYC": 1500, "A:B": 4}),
+                ("mark 1", 4, {"PAPI_TOT_INS": 1000, "PAPI_L1_DCM": 10, "C": 1500, "A:B": 4}),
                 ("mark 2", 4, {"PAPI_TOT_INS": 50, "PAPI_L1_DCM": 5, "A:B": 7}),
                 ("mark 1", 4, {"PAPI_TOT_INS": 3000, "PAPI_L1_DCM": 30, "A:B": 9}),
             ],
-        )  # fmt: skip
+        )
         self.assertIn("mark 1", self.warpgauge("show", "p.wgp").stdout)
         self.refused(["report", "p.wgp", "--trace", "t.json"], "no times")
 

@@ -60,7 +60,7 @@ class Counting(RecordingTest):
         self.assertEqual(shown["stderr"].count("using software counters"), expected)
 
     def test_an_unrecorded_program_just_runs(self):
-        done = subprocess.run([SUBJECT, *"end begin r work 1 end".split()], capture_output=True)
+        done = subprocess.run([SUBJECT, "end", "begin", "r", "end"], capture_output=True)
         self.assertEqual((done.returncode, done.stdout, done.stderr), (0, b"", b""))
 
 
@@ -117,7 +117,7 @@ class Mishaps(RecordingTest):
         self.refused(["record", "--counters", "absent", "--", SUBJECT], "absent")
         self.refused(["record", "--max-passes", "0", "--", SUBJECT], "--max-passes")
         self.warpgauge("record", "-o", "p.wgp", "--", "./absent", status=2)
-        self.assertEqual(os.listdir(self.folder), ["mine.txt"])
+        self.assertEqual([path.name for path in self.folder.iterdir()], ["mine.txt"])
 
 
 class Events(RecordingTest):
@@ -149,7 +149,7 @@ class Events(RecordingTest):
 
     def test_passes_that_differ_are_not_joined_and_input_is_read_again(self):
         (self.folder / "input").write_text("AB")
-        with open(self.folder / "input") as file:
+        with (self.folder / "input").open() as file:
             events = ["-e", "task-clock,page-faults", "--events-per-run", "1"]
             shown = self.recorded("begin a read end begin b grow count end", *events, stdin=file)
         same, other = (each["metrics"] for each in shown["passes"])
@@ -190,6 +190,6 @@ class Reading(RecordingTest):
     def test_compare_judges_the_cost_of_a_unit_of_work(self):
         for name, work, ms in (("old", 1, 1), ("slower", 1, 3), ("bigger", 9, 3)):
             self.recorded(f"repeat 20 begin r work {work} spin {ms} end again")
-            os.rename(self.folder / "p.wgp", self.folder / name)
+            (self.folder / "p.wgp").rename(self.folder / name)
         self.warpgauge("compare", "old", "slower", status=1)
         self.warpgauge("compare", "old", "bigger", status=0)
