@@ -28,8 +28,8 @@ static bool take_address(const char *option, const char *value, const char **kep
     *kept = value;
     return !strncmp(value, "https://", strlen("https://")) ||
            !strncmp(value, "http://", strlen("http://")) ||
-           error_set(error, ERROR_INVALID, "%s takes an address that starts with https://, not '%s'",
-                     option, value);
+           error_set(error, ERROR_INVALID,
+                     "%s takes an address that starts with https://, not '%s'", option, value);
 }
 
 static bool take_option(int option, const char *value, Error *error) {
@@ -145,7 +145,8 @@ static const Option options[] = {
     {OPTION_SUITE, "suite", "SUITE", "the suite file (default: warpgauge.ini, here or above)"},
     {OPTION_REPOSITORY, "repository", "DIR",
      "the git repository that orders the commits (default: the suite's, or this one)"},
-    {OPTION_BRANCH, "branch", "REVISION", "the history to follow (default: the suite's base, or HEAD)"},
+    {OPTION_BRANCH, "branch", "REVISION",
+     "the history to follow (default: the suite's base, or HEAD)"},
     {OPTION_THRESHOLD, "threshold", "PERCENT",
      "a change must be larger (default: the suite's, or 1; for measured values at least 2)"},
     {OPTION_NAME, "name", "TEXT", "the site's title (default: the suite's name)"},

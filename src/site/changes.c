@@ -8,8 +8,10 @@
 #define LEAST_MEASURED_THRESHOLD 0.02
 
 // A case of a stock suite is named BENCHMARK/CASE.
-static const Benchmark *declaration_of(const Suite *suite, const char *name) {
-    for (uint32_t i = 0; i < suite->benchmarks.count; i++) {
+const Benchmark *declaration_of(const Site *site, const SiteCase *of) {
+    const Suite *suite = site->options.suite;
+    const char *name = site->benchmarks.items[of->benchmark].name;
+    for (uint32_t i = 0; suite && i < suite->benchmarks.count; i++) {
         const Benchmark *each = &suite->benchmarks.items[i];
         size_t length = strlen(each->name);
         if (!strncmp(each->name, name, length) && (!name[length] || name[length] == '/'))
@@ -20,8 +22,7 @@ static const Benchmark *declaration_of(const Suite *suite, const char *name) {
 
 static double threshold_of(const Site *site, const SiteCase *of, const Stretch *stretch) {
     const Suite *suite = site->options.suite;
-    const Benchmark *declared =
-        suite ? declaration_of(suite, site->benchmarks.items[of->benchmark].name) : NULL;
+    const Benchmark *declared = declaration_of(site, of);
     double threshold = declared ? benchmark_threshold(declared, stretch->name)
                        : suite  ? suite->threshold
                                 : EXACT_THRESHOLD;

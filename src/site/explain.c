@@ -148,8 +148,8 @@ static void find_pairs(Site *site, const void *context) {
     const char **ids = ARENA_NEW(&site->arena, const char *, count);
     for (uint32_t i = 0; i < count; i++)
         ids[i] = pairs->list.items[i / MOST_REPORTED].ids[i % MOST_REPORTED];
-    site_require(site, !count ||
-                           store_fetch_attachments(site->options.store, ids, count, site_error(site)));
+    site_require(
+        site, !count || store_fetch_attachments(site->options.store, ids, count, site_error(site)));
 }
 
 bool site_explain(Site *site, const char *folder, Error *error) {

@@ -1,6 +1,9 @@
 // Finds the cases that fail at their benchmark's latest commit, and where they began to.
 #include "site/steps.h"
 
+// A machine or benchmark that has been silent for so long is retired, and not failing.
+enum { RETIRED_SECONDS = 30 * 24 * 60 * 60 };
+
 // Commits are counted from 1 here, and 0 stands for none.
 
 static uint32_t last_success(const Site *site, const SiteCase *of, uint32_t target) {
@@ -29,7 +32,7 @@ static void add_failure(Site *site, const SiteCase *of, uint32_t target, uint32_
     const Outcome *first = of->failures.items, *last = last_failure(site, of, target);
     while (first->commit < good || !counts(site, first, target))
         first++;
-    const char *reason = last->status == CASE_TIMED_OUT ? "timed out" : "failed";
+    const char *reason = last->status == CASE_TIMED_OUT ? "timed out" : NULL;
     *LIST_PUSH(&site->arena, site->changes) =
         (SiteChange){.kind = KIND_FAILURE,
                      .state = STATE_REGRESSED,
@@ -42,7 +45,8 @@ static void add_failure(Site *site, const SiteCase *of, uint32_t target, uint32_
                      .reason = last->reason ? last->reason : reason};
 }
 
-static void search_benchmark(Site *site, const SiteBenchmark *benchmark, uint32_t target) {
+static void search_benchmark(Site *site, const SiteBenchmark *benchmark, uint32_t target,
+                             int64_t today) {
     uint32_t good = 0, bad = 0;
     for (uint32_t c = 0; c < benchmark->cases.count; c++) {
         const Outcome *failure = last_failure(site, benchmark->cases.items[c], target);
@@ -51,6 +55,8 @@ static void search_benchmark(Site *site, const SiteBenchmark *benchmark, uint32_
     }
     // A program that failed as a whole reports its cases under other names once it works again.
     uint32_t latest = good ? MAX(good, bad) : site->targets.items[target].last_commit + 1;
+    if (site->commits.items[latest - 1].date < today - RETIRED_SECONDS)
+        return;
     for (uint32_t c = 0; c < benchmark->cases.count; c++) {
         const SiteCase *of = benchmark->cases.items[c];
         const Outcome *failure = last_failure(site, of, target);
@@ -61,7 +67,10 @@ static void search_benchmark(Site *site, const SiteBenchmark *benchmark, uint32_
 }
 
 void find_failures(Site *site) {
+    int64_t today = 0;
+    for (uint32_t i = 0; i < site->commits.count; i++)
+        today = site->commits.items[i].is_off_line ? today : site->commits.items[i].date;
     for (uint32_t b = 0; b < site->benchmarks.count; b++)
         for (uint32_t target = 0; target < site->targets.count; target++)
-            search_benchmark(site, &site->benchmarks.items[b], target);
+            search_benchmark(site, &site->benchmarks.items[b], target, today);
 }

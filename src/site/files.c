@@ -50,7 +50,8 @@ static bool print_history(FILE *file, const void *data, Error *error) {
     const char *json = json_object_to_json_string_ext((json_object *)data, JSON_C_TO_STRING_PLAIN);
     if (json)
         fprintf(file,
-                "document.currentScript.dispatchEvent(new CustomEvent(\"history\", {detail:\n%s\n}));\n",
+                "document.currentScript.dispatchEvent(new CustomEvent(\"history\", "
+                "{detail:\n%s\n}));\n",
                 json);
     return json || error_no_memory(error);
 }

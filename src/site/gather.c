@@ -15,10 +15,6 @@ typedef struct {
     LIST(const char *) all_texts;
 } Gatherer;
 
-static bool is_same(const char *a, const char *b) {
-    return a && b ? !strcmp(a, b) : a == b;
-}
-
 static const char *shared_text(Gatherer *gatherer, const char *text, size_t longest) {
     if (!text)
         return NULL;
@@ -56,8 +52,8 @@ static uint32_t setting_of(Gatherer *gatherer, const RunInfo *info) {
     setting->family = family_of(site, info);
     for (uint32_t i = 0; i < info->facts.count; i++) {
         Fact fact = info->facts.items[i];
-        *LIST_PUSH(&site->arena, setting->info.facts) = (Fact){
-            arena_copy(&site->arena, fact.key), arena_copy(&site->arena, fact.value), false};
+        *LIST_PUSH(&site->arena, setting->info.facts) =
+            (Fact){arena_copy(&site->arena, fact.key), arena_copy(&site->arena, fact.value), false};
     }
     return site->settings.count - 1;
 }
@@ -100,14 +96,22 @@ static SiteCase *case_of(Gatherer *gatherer, const Case *source) {
     return *LIST_PUSH(arena, benchmark->cases) = made;
 }
 
+// Sampling projects a result at one commit and times all of it at another.
+static bool are_alike(Origin a, Origin b) {
+    return (a == ORIGIN_PROJECTED ? ORIGIN_SIMULATED : a) ==
+           (b == ORIGIN_PROJECTED ? ORIGIN_SIMULATED : b);
+}
+
 static Stretch *stretch_of(Gatherer *gatherer, SiteCase *of, uint32_t setting, const char *version,
                            const CaseValue *value) {
     for (uint32_t i = 0; i < of->stretches.count; i++) {
         Stretch *each = &of->stretches.items[i];
         if (each->setting == setting && !strcmp(each->name, value->name) &&
-            is_same(each->version, version) && !strcmp(each->unit, value->unit) &&
-            each->origin == value->origin)
+            same_text(each->version, version) && !strcmp(each->unit, value->unit) &&
+            are_alike(each->origin, value->origin)) {
+            each->origin = value->origin == ORIGIN_PROJECTED ? value->origin : each->origin;
             return each;
+        }
     }
     Stretch *made = LIST_PUSH(&gatherer->site->arena, of->stretches);
     *made = (Stretch){.name = shared_text(gatherer, value->name, SIZE_MAX),
@@ -192,9 +196,9 @@ static int by_commit(const void *a, const void *b) {
 
 void gather_history(Site *site) {
     StoreListing listing;
-    site_require(site, store_list(site->options.store, &listing, site_error(site)) &&
-                           store_fetch(site->options.store, listing.items, listing.count,
-                                       site_error(site)));
+    site_require(
+        site, store_list(site->options.store, &listing, site_error(site)) &&
+                  store_fetch(site->options.store, listing.items, listing.count, site_error(site)));
     StoreEntry *entries = ARENA_NEW(&site->arena, StoreEntry, listing.count);
     uint32_t count = 0;
     for (uint32_t i = 0; i < listing.count; i++)
@@ -237,7 +241,7 @@ static Pull pull_of(Site *site, StorePlace place) {
     pull.commit = arena_copy(&site->arena, commit);
     pull.report = report_of(site, place, commit);
     for (const CaseSet *set = sets; set < end; set++)
-        if (is_same(run_fact(&set->info, FACT_COMMIT), commit)) {
+        if (same_text(run_fact(&set->info, FACT_COMMIT), commit)) {
             take_fact(site, set, FACT_COMMIT_SUBJECT, &pull.subject);
             take_fact(site, set, "verdict", &pull.verdict);
         }
@@ -256,7 +260,7 @@ void gather_pulls(Site *site) {
     const char *last = NULL;
     for (uint32_t i = 0; i < listing.count; i++) {
         StorePlace place = listing.items[i].place;
-        if (place.shelf != SHELF_PULLS || is_same(place.label, last))
+        if (place.shelf != SHELF_PULLS || same_text(place.label, last))
             continue;
         last = place.label;
         Pull pull = pull_of(site, place);

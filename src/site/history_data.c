@@ -115,7 +115,8 @@ static void add_failures(Site *site, const SiteCase *of, uint32_t target, json_o
             json_object *object = json_object_new_object();
             json_put(object, "case", json_number(of->number));
             json_put(object, "target", json_number(target));
-            json_put(object, "timedOut", json_object_new_boolean(failure->status == CASE_TIMED_OUT));
+            json_put(object, "timedOut",
+                     json_object_new_boolean(failure->status == CASE_TIMED_OUT));
             json_put(object, "reason", json_text(failure->reason));
             json_put(object, "commits", commits = json_object_new_array());
             json_object_array_add(failures, object);

@@ -15,6 +15,7 @@ static int least_first(const void *a, const void *b) {
 static int by_span(const void *a, const void *b) {
     const Setting *left = *(Setting *const *)a, *right = *(Setting *const *)b;
     int order = compare_numbers(left->commits.items[0], right->commits.items[0]);
+    order = order ? order : strcmp(left->family, right->family);
     order = order ? order : compare_numbers(left->commits.count, right->commits.count);
     return order ? order : (left > right) - (left < right);
 }
@@ -29,17 +30,39 @@ static bool continues(const Target *target, const Setting *setting) {
            (follows || !strcmp(old ? old : "", new ? new : ""));
 }
 
-// The environment is named only where nothing else tells two targets apart.
+static bool is_shared(const Site *site, const Target *target, const char *word) {
+    for (const Target *other = site->targets.items;
+         other < site->targets.items + site->targets.count; other++) {
+        const char *environment = run_fact(&other->latest->info, FACT_ENVIRONMENT);
+        if (other != target && !strcmp(other->latest->family, target->latest->family) &&
+            strstr(environment ? environment : "", word))
+            return true;
+    }
+    return false;
+}
+
+// The first word of its environment that sets it apart, such as py3.9; NULL if it needs none.
+static const char *distinction_of(Site *site, const Target *target) {
+    const char *environment = run_fact(&target->latest->info, FACT_ENVIRONMENT);
+    if (!environment || !is_shared(site, target, ""))
+        return NULL;
+    char *rest = arena_string(&site->scratch, environment, strlen(environment));
+    for (const char *word; (word = strsep(&rest, "-,"));)
+        if (!is_shared(site, target, word))
+            return word + strspn(word, " ");
+    return environment;
+}
+
 static const char *label_of(Site *site, const Target *target) {
-    bool has_sibling = false;
-    for (uint32_t i = 0; i < site->targets.count; i++)
-        has_sibling |= &site->targets.items[i] != target &&
-                       !strcmp(site->targets.items[i].latest->family, target->latest->family);
     const RunInfo *info = &target->latest->info;
     RunInfo shown = {0};
-    for (uint32_t i = 0; i < info->facts.count; i++)
-        if (has_sibling || strcmp(info->facts.items[i].key, FACT_ENVIRONMENT))
-            *LIST_PUSH(&site->scratch, shown.facts) = info->facts.items[i];
+    for (uint32_t i = 0; i < info->facts.count; i++) {
+        Fact fact = info->facts.items[i];
+        if (!strcmp(fact.key, FACT_ENVIRONMENT))
+            fact.value = distinction_of(site, target);
+        if (fact.value)
+            *LIST_PUSH(&site->scratch, shown.facts) = fact;
+    }
     setting_label(&shown, &site->text);
     const char *mode = run_fact(info, FACT_MODE), *cache = run_fact(info, FACT_CACHE);
     if (mode && strcmp(mode, "timing"))
@@ -103,7 +126,8 @@ static int compare_lines(const Stretch *left, const Stretch *right, const Settin
 static int by_line(const void *a, const void *b, void *settings) {
     const Stretch *left = a, *right = b;
     int order = compare_lines(left, right, settings);
-    order = order ? order : compare_numbers(left->points.items->commit, right->points.items->commit);
+    order =
+        order ? order : compare_numbers(left->points.items->commit, right->points.items->commit);
     return order ? order : compare_numbers(left->points.count, right->points.count);
 }
 

@@ -24,7 +24,8 @@ void describe_range(const Site *site, uint32_t from, uint32_t to, Text *text) {
 
 void describe_change(const SiteChange *change, Text *text) {
     if (!change->stretch) {
-        text_format(text, "fails: %.*s", (int)strcspn(change->reason, "\n"), change->reason);
+        const char *reason = change->reason ? change->reason : "";
+        text_format(text, "fails%s%.*s", *reason ? ": " : "", (int)strcspn(reason, "\n"), reason);
         return;
     }
     const char *name = change->stretch->name;
@@ -56,6 +57,9 @@ static void print_range(FILE *file, const Site *site, const Range *range, Text *
         text_format(line, "  %-9s  %s on %s  ", site_state_names[change->state], change->of->label,
                     site->targets.items[change->target].label);
         describe_change(change, line);
+        if (!range->is_drift && (change->from != range->from || change->to != range->to))
+            text_format(line, "   somewhere in %.8s..%.8s", site->commits.items[change->from].hash,
+                        site->commits.items[change->to].hash);
         print_line(file, line);
         if (change->causes.count && (!explained || !strcmp(change->stretch->name, VALUE_TIME))) {
             explained = change;

@@ -73,7 +73,7 @@ static const char *find_tip(Site *site) {
     const char *names[] = {base, base ? arena_printf(&site->scratch, "origin/%s", base) : NULL};
     GitCommit tip = {0}, other;
     Error ignored;
-    site->branch = options->branch ? options->branch : "HEAD";
+    site->branch = options->branch;
     if (options->branch)
         site_require(site, git_commit(options->repository, options->branch, &site->scratch, &tip,
                                       site_error(site)));
@@ -83,9 +83,14 @@ static const char *find_tip(Site *site) {
             tip = other;
             site->branch = base;
         }
-    if (!tip.hash && !git_commit(options->repository, "HEAD", &site->scratch, &tip, &ignored))
-        return NULL;
-    return tip.hash;
+    if (tip.hash)
+        return tip.hash;
+    const char *current = git_ask(options->repository, WORDS("rev-parse", "--abbrev-ref", "HEAD"),
+                                  &site->arena, &ignored);
+    site->branch = current;
+    return current && git_commit(options->repository, "HEAD", &site->scratch, &tip, &ignored)
+               ? tip.hash
+               : NULL;
 }
 
 static void mark_releases(Site *site, const NameTable *measured) {

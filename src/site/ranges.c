@@ -75,7 +75,8 @@ void group_changes(Site *site) {
         Range *best = NULL;
         for (uint32_t r = 0; r < site->ranges.count; r++) {
             Range *range = &site->ranges.items[r];
-            if (may_join(changes[i], range) && (!best || range->changes.count > best->changes.count))
+            if (may_join(changes[i], range) &&
+                (!best || range->changes.count > best->changes.count))
                 best = range;
         }
         if (!best) {

@@ -45,6 +45,7 @@ static void read_all(Site *site, const void *unused) {
     arrange_lines(site, order_commits(site));
     find_changes(site);
     find_failures(site);
+    find_acceptances(site);
     group_changes(site);
 }
 

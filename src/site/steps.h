@@ -41,7 +41,11 @@ void arrange_lines(Site *site, const uint32_t *places);
 
 void find_changes(Site *site);
 void find_failures(Site *site);
+void find_acceptances(Site *site);
 void group_changes(Site *site);
+
+// The suite's benchmark that gave the case, or NULL.
+const Benchmark *declaration_of(const Site *site, const SiteCase *of);
 
 static inline bool is_judged(const Site *site, const Stretch *stretch, uint32_t commit) {
     return stretch->judges_off_line || !site->commits.items[commit].is_off_line;

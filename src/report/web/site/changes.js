@@ -3,9 +3,17 @@ import { h } from "../lib/dom.js";
 import { change, plural } from "../lib/format.js";
 import { badge } from "../lib/widgets.js";
 import { filters, showSome, switcher } from "./controls.js";
-import { commitNamed, commits, data, ranges, stands, weightOf } from "./data.js";
+import { commitNamed, commits, data, lengthOf, ranges, stands, weightOf } from "./data.js";
 import {
-  changeAddress, day, fileLink, formatOf, parameterText, rangeName, rangeSubject, short, sizeBadge,
+  changeAddress,
+  day,
+  fileLink,
+  formatOf,
+  parameterText,
+  rangeName,
+  rangeSubject,
+  short,
+  sizeBadge,
   valueName,
 } from "./words.js";
 
@@ -24,7 +32,8 @@ const SCOPES = {
 const ORDERS = {
   Latest: ({ to }) => to,
   Widest: ({ changes }) => changes.length,
-  Largest: ({ changes }) => changes.reduce((most, one) => Math.max(most, Math.min(weightOf(one), 99)), 0),
+  Largest: ({ changes }) =>
+    changes.reduce((most, one) => Math.max(most, Math.min(weightOf(one), 99)), 0),
 };
 
 /** @param {Change} one */
@@ -33,7 +42,8 @@ function fateOf(one) {
   if (one.state === "unsure") return "one result: unconfirmed";
   if (one.state === "accepted") return "accepted";
   return stands(one) && Math.abs(one.now - one.size) > Math.abs(one.size) / 10
-    ? `now ${change(one.now)}` : "";
+    ? `now ${change(one.now)}`
+    : "";
 }
 
 /**
@@ -44,9 +54,18 @@ function explanationOf({ explanation }, withCauses) {
   if (!explanation) return null;
   const { reason, causes } = explanation;
   const items = (withCauses ? causes : []).map((cause) =>
-    h("li", {}, h("code", {}, cause.kernel), ` ${cause.label} ${cause.old} → ${cause.new} `,
-      cause.source && h("code", { class: "muted" }, cause.source)));
-  return [reason && h("pre", { class: "reason" }, reason), items.length > 0 && h("ul", { class: "causes" }, items)];
+    h(
+      "li",
+      {},
+      h("code", {}, cause.kernel),
+      ` ${cause.label} ${cause.old} → ${cause.new} `,
+      cause.source && h("code", { class: "muted" }, cause.source),
+    ),
+  );
+  return [
+    reason && h("pre", { class: "reason" }, reason),
+    items.length > 0 && h("ul", { class: "causes" }, items),
+  ];
 }
 
 /**
@@ -57,15 +76,27 @@ function explanationOf({ explanation }, withCauses) {
 function changeRow(one, lead, withCauses) {
   const format = formatOf(one.unit);
   const where = [parameterText(one.benchmark.cases[one.case]), data.targets[one.target]];
-  const figures = one.value && `${valueName(one.value)} ${format(one.before)} → ${format(one.after)}`;
+  const figures =
+    one.value && `${valueName(one.value)} ${format(one.before)} → ${format(one.after)}`;
   const report = one.explanation?.report;
-  return h("div", { class: `change ${one.state}` },
+  return h(
+    "div",
+    { class: `change ${one.state}` },
     h("span", { class: "size" }, sizeBadge(one)),
-    h("div", { class: "what" },
+    h(
+      "div",
+      { class: "what" },
       h("p", {}, lead, " ", h("span", { class: "muted" }, where.filter(Boolean).join(" on "))),
-      explanationOf(one, withCauses)),
-    h("p", { class: "figures" }, h("span", {}, figures),
-      h("span", { class: "muted" }, fateOf(one)), report && withCauses && fileLink(report, "Report")));
+      explanationOf(one, withCauses),
+    ),
+    h(
+      "p",
+      { class: "figures" },
+      h("span", {}, figures),
+      h("span", { class: "muted" }, fateOf(one)),
+      report && withCauses && fileLink(report, "Report"),
+    ),
+  );
 }
 
 /**
@@ -92,13 +123,35 @@ function rangeCard(range) {
   const benchmarks = new Set(range.changes.map(({ benchmark }) => benchmark));
   const extent = benchmarks.size > 1 && plural(benchmarks.size, "benchmark");
   /** @param {Change} one */
-  const leadOf = (one) => h("a", { href: changeAddress(one) }, one.benchmark.name);
-  return h("section", { class: "card range" },
-    h("header", {},
+  const leadOf = (one) => [
+    h("a", { href: changeAddress(one) }, one.benchmark.name),
+    " ",
+    !range.drift &&
+      one.to - one.from > range.to - range.from &&
+      badge(
+        `within ${plural(lengthOf(one) || one.to - one.from, "commit")}`,
+        "plain",
+        "Its own results place it no more closely than this",
+      ),
+  ];
+  return h(
+    "section",
+    { class: "card range" },
+    h(
+      "header",
+      {},
       h("h2", {}, rangeName(range), " ", rangeSubject(range)),
-      h("p", {}, range.drift && badge("slow drift", "warn"), last.release && badge(last.release),
-        extent && h("span", {}, extent), h("span", {}, day(last.date)))),
-    changeList(range.changes, leadOf, 5));
+      h(
+        "p",
+        {},
+        range.drift && badge("slow drift", "warn"),
+        last.release && badge(last.release),
+        extent && h("span", {}, extent),
+        h("span", {}, day(last.date)),
+      ),
+    ),
+    changeList(range.changes, leadOf, 5),
+  );
 }
 
 /**
@@ -108,10 +161,19 @@ function rangeCard(range) {
 export function changesView(ends) {
   const [from, to] = ends.map(commitNamed);
   // More results may have narrowed the range since the link was made.
-  const linked = ranges.filter((range) => range.to <= to && !(range.from < from) && !(range.to <= from) &&
-    (!Number.isNaN(from) || range.to === to));
+  const linked = ranges.filter(
+    (range) =>
+      range.to <= to &&
+      !(range.from < from) &&
+      !(range.to <= from) &&
+      (!Number.isNaN(from) || range.to === to),
+  );
   const list = h("div", { class: "ranges" });
-  const empty = h("p", { class: "empty" }, ranges.length ? "No such changes." : "Nothing has changed.");
+  const empty = h(
+    "p",
+    { class: "empty" },
+    ranges.length ? "No such changes." : "Nothing has changed.",
+  );
   const filter = filters(update);
   const hasWorse = ranges.some(({ changes }) => changes.some(SCOPES.Regressions));
   let scope = hasWorse && !linked.length ? "Regressions" : "All";
@@ -120,8 +182,9 @@ export function changesView(ends) {
   /** @param {Change} one */
   function isWanted(one) {
     const { hash, subject = "" } = commits[one.at];
-    return SCOPES[scope](one) && filter.isOnTarget(one) && filter.matches(() =>
-      `${one.benchmark.name} ${parameterText(one.benchmark.cases[one.case])} ${hash} ${subject}`);
+    const { name, cases } = one.benchmark;
+    const text = () => `${name} ${parameterText(cases[one.case])} ${hash} ${subject}`;
+    return SCOPES[scope](one) && filter.isOnTarget(one) && filter.matches(text);
   }
 
   function update() {
@@ -145,8 +208,13 @@ export function changesView(ends) {
   const about = linked.length
     ? h("p", {}, "One range of commits.", h("a", { href: "#changes" }, "Show all"))
     : h("p", {}, "Steps and slow drift, by the commits that brought them.");
-  const content = h("div", {},
+  const content = h(
+    "div",
+    {},
     h("header", { class: "heading" }, h("h1", {}, "Changes"), about),
-    h("div", { class: "toolbar" }, filter.elements, scopes, orders), list, empty);
+    h("div", { class: "toolbar" }, filter.elements, scopes, orders),
+    list,
+    empty,
+  );
   return { title: `Changes · ${data.name}`, content, tab: "#changes", keep: true };
 }

@@ -9,6 +9,12 @@ const HEIGHT = 400;
 const OVERVIEW_HEIGHT = 40;
 const LEAST_DRAG = 6;
 const FEWEST_COMMITS = 3;
+const MARKS = [
+  ["bad", "▲", "regressed"],
+  ["good", "▼", "improved"],
+  ["bad", "▬", "failed"],
+  ["warn", "╎", "not comparable"],
+];
 
 export class Chart {
   /**
@@ -29,16 +35,25 @@ export class Chart {
     this.extent = h("output");
     this.box = drawnBox(HEIGHT, () => this.draw());
     this.box.append(this.canvas, this.band);
-    this.overview = h("div", { class: "drawn overview", "--height": `${OVERVIEW_HEIGHT}px` }, this.small);
+    this.overview = h(
+      "div",
+      { class: "drawn overview", "--height": `${OVERVIEW_HEIGHT}px` },
+      this.small,
+    );
     const zooms = [
       button("−", () => this.zoom(2), { "aria-label": "Zoom out" }),
       button("+", () => this.zoom(0.5), { "aria-label": "Zoom in" }),
       button("All", () => this.show(whole.first, whole.last)),
     ];
-    const hint = h("p", {}, "Drag to zoom; click a commit.");
+    const marks = MARKS.map(([tone, sign, meaning]) =>
+      h("span", {}, h("b", { class: tone }, sign), ` ${meaning}`),
+    );
+    const hint = h("p", {}, h("span", {}, "Drag to zoom; click a commit."), marks);
     const footer = h("footer", {}, hint, h("div", {}, this.extent, zooms));
     this.element = h("div", { class: "timeline history" }, this.box, this.overview, footer);
-    addTooltip(this.canvas, (x) => (x < this.frame.left || !this.band.hidden ? null : tipAt(this.nearest(x))));
+    addTooltip(this.canvas, (x) =>
+      x < this.frame.left || !this.band.hidden ? null : tipAt(this.nearest(x)),
+    );
     this.followPointer();
     this.followOverview();
     this.canvas.addEventListener("keydown", (event) => this.press(event));
@@ -62,7 +77,10 @@ export class Chart {
   measured() {
     const { lines, failures } = this.scene;
     const points = lines.flatMap(({ stretches }) => stretches.flatMap((stretch) => stretch.points));
-    const found = new Set([...points.map(({ commit }) => commit), ...failures.flatMap(({ commits }) => commits)]);
+    const found = new Set([
+      ...points.map(({ commit }) => commit),
+      ...failures.flatMap(({ commits }) => commits),
+    ]);
     return [...found].sort((a, b) => a - b);
   }
 
@@ -80,7 +98,10 @@ export class Chart {
    */
   show(from, to) {
     const { whole } = this;
-    const span = Math.min(Math.max(Math.round(to - from), FEWEST_COMMITS - 1), whole.last - whole.first);
+    const span = Math.min(
+      Math.max(Math.round(to - from), FEWEST_COMMITS - 1),
+      whole.last - whole.first,
+    );
     const first = Math.min(Math.max(Math.round(from), whole.first), whole.last - span);
     this.scene.window = { first, last: first + span };
     this.draw();
@@ -130,11 +151,15 @@ export class Chart {
       band.hidden = true;
     });
     canvas.addEventListener("dblclick", () => this.show(this.whole.first, this.whole.last));
-    canvas.addEventListener("wheel", (event) => {
-      if (!event.ctrlKey && !event.metaKey) return;
-      event.preventDefault();
-      this.zoom(event.deltaY > 0 ? 1.25 : 0.8, this.frame.x.at(event.offsetX));
-    }, { passive: false });
+    canvas.addEventListener(
+      "wheel",
+      (event) => {
+        if (!event.ctrlKey && !event.metaKey) return;
+        event.preventDefault();
+        this.zoom(event.deltaY > 0 ? 1.25 : 0.8, this.frame.x.at(event.offsetX));
+      },
+      { passive: false },
+    );
   }
 
   followOverview() {
@@ -156,11 +181,11 @@ export class Chart {
     const later = measured.find((commit) => !(commit <= selected));
     /** @type {Record<string, (() => void) | undefined>} */
     const actions = {
-      "ArrowLeft": () => this.select(earlier ?? selected),
-      "ArrowRight": () => this.select(later ?? selected),
+      ArrowLeft: () => this.select(earlier ?? selected),
+      ArrowRight: () => this.select(later ?? selected),
       "+": () => this.zoom(0.5),
       "-": () => this.zoom(2),
-      "0": () => this.show(this.whole.first, this.whole.last),
+      0: () => this.show(this.whole.first, this.whole.last),
     };
     const action = actions[event.key];
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;

@@ -4,7 +4,7 @@ import { button, h } from "../lib/dom.js";
 import { changesOf, data, stands } from "./data.js";
 import { COLORS, valueName } from "./words.js";
 
-/** @typedef {{ case: number, target: number, value?: string }} Subject A line, change or failure. */
+/** @typedef {{ case: number, target: number, value?: string }} Subject A line or a change. */
 
 /**
  * @typedef {object} Dimension
@@ -27,12 +27,16 @@ function dimensionsOf({ cases }, subjects) {
   const kinds = [
     { key: "value", title: "Value", of: ({ value }) => value || undefined },
     { key: "on", title: "On", of: ({ target }) => data.targets[target] },
-    ...[...names].map((name) =>
-      ({ key: `p.${name}`, title: name, of: (/** @type {Subject} */ s) => parameters[s.case].get(name) })),
+    ...[...names].map((name) => ({
+      key: `p.${name}`,
+      title: name,
+      of: (/** @type {Subject} */ s) => parameters[s.case].get(name),
+    })),
   ];
   return kinds.map((kind) => {
     const options = [...new Set(subjects.flatMap((subject) => kind.of(subject) ?? []))];
-    if (options.every((option) => Number.isFinite(Number(option)))) options.sort((a, b) => Number(a) - Number(b));
+    if (options.every((option) => Number.isFinite(Number(option))))
+      options.sort((a, b) => Number(a) - Number(b));
     return { ...kind, options, chosen: new Set() };
   });
 }
@@ -75,39 +79,53 @@ export class Chooser {
    * @param {Subject} subject
    */
   nameOf(subject) {
-    const parts = this.dimensions.filter(({ chosen, of }) => chosen.size > 1 && of(subject) !== undefined)
+    const parts = this.dimensions
+      .filter(({ chosen, of }) => chosen.size > 1 && of(subject) !== undefined)
       .map(({ key, title, of }) => (key === "on" ? of(subject) : `${title}=${of(subject)}`));
     return parts.join(", ") || data.targets[subject.target];
   }
 
   address() {
-    return new URLSearchParams(this.dimensions.flatMap(({ key, options, chosen }) =>
-      (options.length > 1 ? [...chosen].map((option) => [key, option]) : [])));
+    return new URLSearchParams(
+      this.dimensions.flatMap(({ key, options, chosen }) =>
+        options.length > 1 ? [...chosen].map((option) => [key, option]) : [],
+      ),
+    );
   }
 
   /** @param {() => void} update */
   element(update) {
-    const rows = this.dimensions.filter(({ options }) => options.length > 1).map((each) => {
-      const isValue = each.key === "value";
-      /** @param {string[]} options */
-      const choose = (options) => {
-        each.chosen = new Set(options);
-        buttons.forEach((one, i) => one.setAttribute("aria-pressed", `${each.chosen.has(each.options[i])}`));
-        update();
-      };
-      // The first click among all that are chosen picks one out; later ones add and remove.
-      /** @param {string} option */
-      const toggle = (option) => {
-        const rest = [...each.chosen].filter((other) => other !== option);
-        if (isValue || each.chosen.size === each.options.length) choose([option]);
-        else choose(each.chosen.has(option) ? (rest.length ? rest : each.options) : [...rest, option]);
-      };
-      const buttons = each.options.map((option) =>
-        button(isValue ? valueName(option) : option, () => toggle(option),
-          { "aria-pressed": `${each.chosen.has(option)}`, title: option }));
-      const all = !isValue && button("all", () => choose(each.options), { class: "all" });
-      return h("div", {}, h("dt", {}, each.title), h("dd", {}, buttons, all));
-    });
+    const rows = this.dimensions
+      .filter(({ options }) => options.length > 1)
+      .map((each) => {
+        const isValue = each.key === "value";
+        /** @param {string[]} options */
+        const choose = (options) => {
+          each.chosen = new Set(options);
+          buttons.forEach((one, i) =>
+            one.setAttribute("aria-pressed", `${each.chosen.has(each.options[i])}`),
+          );
+          update();
+        };
+        // The first click among all that are chosen picks one out; later ones add and remove.
+        /** @param {string} option */
+        const toggle = (option) => {
+          const rest = [...each.chosen].filter((other) => other !== option);
+          if (isValue || each.chosen.size === each.options.length) choose([option]);
+          else
+            choose(
+              each.chosen.has(option) ? (rest.length ? rest : each.options) : [...rest, option],
+            );
+        };
+        const buttons = each.options.map((option) =>
+          button(isValue ? valueName(option) : option, () => toggle(option), {
+            "aria-pressed": `${each.chosen.has(option)}`,
+            title: option,
+          }),
+        );
+        const all = !isValue && button("all", () => choose(each.options), { class: "all" });
+        return h("div", {}, h("dt", {}, each.title), h("dd", {}, buttons, all));
+      });
     return rows.length > 0 && h("dl", { class: "chooser" }, rows);
   }
 }

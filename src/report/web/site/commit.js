@@ -30,14 +30,18 @@ function resultsAt({ lines, failures }, chooser, commit) {
       reason: "",
     };
   });
-  const failed = failures.filter((failure) => failure.commits.includes(commit)).slice(0, MOST_FAILURES);
-  return values.concat(failed.map((failure) => ({
-    name: chooser.nameOf(failure),
-    color: "bad",
-    text: failure.timedOut ? "timed out" : "failed",
-    remark: "",
-    reason: failure.reason ?? "",
-  })));
+  const failed = failures
+    .filter((failure) => failure.commits.includes(commit))
+    .slice(0, MOST_FAILURES);
+  return values.concat(
+    failed.map((failure) => ({
+      name: chooser.nameOf(failure),
+      color: "bad",
+      text: failure.timedOut ? "timed out" : "failed",
+      remark: "",
+      reason: failure.reason ?? "",
+    })),
+  );
 }
 
 /**
@@ -63,12 +67,34 @@ export function commitTip(scene, chooser, commit) {
  */
 export function commitCard(scene, chooser) {
   const { hash, subject, release, report, date, offLine } = commits[scene.selected];
-  const rows = resultsAt(scene, chooser, scene.selected).map(({ name, color, text, remark, reason }) =>
-    h("li", {}, swatch(color), h("span", { class: "muted" }, name), h("strong", {}, text),
-      remark && h("span", { class: "warn" }, remark), reason && h("pre", { class: "reason" }, reason)));
-  return h("section", { class: "card range", "aria-label": "Selected commit" },
-    h("header", {}, h("h2", {}, hashLink(hash), " ", subject),
-      h("p", {}, offLine && badge("another branch"), release && badge(release),
-        report && fileLink(report, "Report"), h("span", {}, day(date)))),
-    h("ul", { class: "results" }, rows));
+  const rows = resultsAt(scene, chooser, scene.selected).map(
+    ({ name, color, text, remark, reason }) =>
+      h(
+        "li",
+        {},
+        swatch(color),
+        h("span", { class: "muted" }, name),
+        h("strong", {}, text),
+        remark && h("span", { class: "warn" }, remark),
+        reason && h("pre", { class: "reason" }, reason),
+      ),
+  );
+  return h(
+    "section",
+    { class: "card range", "aria-label": "Selected commit" },
+    h(
+      "header",
+      {},
+      h("h2", {}, hashLink(hash), " ", subject),
+      h(
+        "p",
+        {},
+        offLine && badge("another branch"),
+        release && badge(release),
+        report && fileLink(report, "Report"),
+        h("span", {}, day(date)),
+      ),
+    ),
+    h("ul", { class: "results" }, rows),
+  );
 }

@@ -36,8 +36,12 @@ export function filters(update) {
   return {
     elements: [search, menu],
     /** @param {() => string} text */
-    matches: (text) => !search.value ||
-      search.value.toLowerCase().split(" ").every((word) => text().toLowerCase().includes(word)),
+    matches: (text) =>
+      !search.value ||
+      search.value
+        .toLowerCase()
+        .split(" ")
+        .every((word) => text().toLowerCase().includes(word)),
     /** @param {{ target: number }} item */
     isOnTarget: ({ target }) => !menu.value || Number(menu.value) === target,
   };

@@ -73,8 +73,11 @@ function changeFrom([figures, value, unit, explanation]) {
 /** @typedef {{ from: number, to: number, drift: boolean, changes: Change[] }} Range */
 
 /** @type {Range[]} */
-export const ranges = data.ranges.map((range) =>
-  ({ ...range, from: range.from ?? NaN, changes: range.changes.map(changeFrom) }));
+export const ranges = data.ranges.map((range) => ({
+  ...range,
+  from: range.from ?? NaN,
+  changes: range.changes.map(changeFrom),
+}));
 
 /** @type {Map<Benchmark, Change[]>} The latest first. */
 const byBenchmark = new Map(data.benchmarks.map((benchmark) => [benchmark, []]));

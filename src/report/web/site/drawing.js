@@ -66,7 +66,11 @@ function drawAxes(context, { window }, { left, right, bottom, x, y }) {
   context.textAlign = "center";
   const stride = Math.ceil(104 / x.slot);
   let said = "";
-  for (let commit = window.first + Math.floor(stride / 2); commit <= window.last; commit += stride) {
+  for (
+    let commit = window.first + Math.floor(stride / 2);
+    commit <= window.last;
+    commit += stride
+  ) {
     const [at, date] = [x.place(commit), day(commits[commit].date)];
     if (at > right - 34) break;
     rule(context, "old", [at, bottom, at, bottom + 4]);
@@ -175,9 +179,13 @@ function drawChange(context, change, line, { x, y }) {
  */
 function drawFailures(context, { failures }, { top, bottom, x }) {
   context.fillStyle = themed("bad");
-  for (const commit of new Set(failures.flatMap((failure) => failure.commits))) {
-    const left = Math.round(x.place(commit - 0.5));
-    const width = Math.max(Math.round(x.place(commit + 0.5)) - left, 1);
+  const failed = new Set(failures.flatMap((failure) => failure.commits));
+  for (const first of failed) {
+    if (failed.has(first - 1)) continue;
+    let end = first;
+    while (failed.has(end)) end++;
+    const left = x.place(first - 0.5);
+    const width = Math.max((end - first) * x.slot, 2);
     context.globalAlpha = 0.09;
     context.fillRect(left, top, width, bottom - top);
     context.globalAlpha = 1;
@@ -199,9 +207,13 @@ export function drawHistory(context, scene, frame) {
   context.rect(left, 0, right - left, bottom + 4);
   context.clip();
   drawFailures(context, scene, frame);
-  const starts = scene.lines.flatMap(({ stretches }) => stretches.slice(1).map(({ points }) => points[0].commit));
-  for (const at of new Set(starts)) rule(context, "warn", [x.place(at - 0.5), top, x.place(at - 0.5), bottom], [6, 4]);
-  if (scene.selected >= 0) rule(context, "accent", [x.place(scene.selected), top, x.place(scene.selected), bottom]);
+  const starts = scene.lines.flatMap(({ stretches }) =>
+    stretches.slice(1).map(({ points }) => points[0].commit),
+  );
+  for (const at of new Set(starts))
+    rule(context, "warn", [x.place(at - 0.5), top, x.place(at - 0.5), bottom], [6, 4]);
+  if (scene.selected >= 0)
+    rule(context, "accent", [x.place(scene.selected), top, x.place(scene.selected), bottom]);
   scene.lines.forEach((line, i) => {
     context.fillStyle = context.strokeStyle = themed(colorOf(i));
     for (const stretch of line.stretches) {
@@ -211,7 +223,9 @@ export function drawHistory(context, scene, frame) {
     }
   });
   for (const change of scene.changes) {
-    const line = scene.lines.find((each) => each.case === change.case && each.target === change.target);
+    const line = scene.lines.find(
+      (each) => each.case === change.case && each.target === change.target,
+    );
     if (line && change.value) drawChange(context, change, line, frame);
   }
   context.restore();

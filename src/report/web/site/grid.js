@@ -19,7 +19,8 @@ function sparkline(trends) {
   const heights = trends.flatMap(({ points }) => points.filter((_, i) => i % 2));
   const [low, high] = [Math.min(...heights), Math.max(...heights)];
   /** @param {number} height */
-  const y = (height) => HEIGHT * (0.5 - (height - (low + high) / 2) / Math.max(high - low, LEAST_SPAN));
+  const y = (height) =>
+    HEIGHT * (0.5 - (height - (low + high) / 2) / Math.max(high - low, LEAST_SPAN));
   /** @param {number} commit */
   const x = (commit) => (WIDTH * commit) / commits.length;
   const paths = trends.map(({ points, target }) => {
@@ -61,31 +62,47 @@ function benchmarkCard(benchmark, filter) {
   const { name, cases, unit } = benchmark;
   const trends = benchmark.trends.filter(filter.isOnTarget);
   const amounts = trends.slice(0, 2).map(({ latest }) => formatOf(unit)(latest ?? NaN));
-  const summary = cases.length > 1 ? plural(cases.length, "case") : amounts.join(" · ");
+  const caption = cases.length > 1 ? plural(cases.length, "case") : amounts.join(" · ");
   const family = familyOf(name);
-  const parts = name.slice(family.length).split(/(?<=[./])/).flatMap((part) => [part, h("wbr")]);
-  return h("a", { class: "benchmark", href: benchmarkAddress(benchmark), title: name },
+  const parts = name
+    .slice(family.length)
+    .split(/(?<=[./_])/)
+    .flatMap((part) => [part, h("wbr")]);
+  return h(
+    "a",
+    { class: "benchmark", href: benchmarkAddress(benchmark), title: name },
     h("h3", {}, family && h("small", {}, family), parts),
     sparkline(trends),
-    h("p", {}, h("span", {}, summary), verdict(standing(benchmark, filter))));
+    h("p", {}, h("span", {}, caption), verdict(standing(benchmark, filter))),
+  );
 }
 
 function summary() {
   const worse = ranges.flatMap(({ changes }) => changes.filter(stands));
-  const failing = worse.filter(({ kind }) => kind === "failure");
+  const failing = new Set(worse.filter(({ value }) => !value).map(({ benchmark }) => benchmark));
   const guilty = ranges.filter(({ changes }) => changes.some((one) => stands(one) && one.value));
   const cases = data.benchmarks.reduce((sum, { cases: own }) => sum + own.length, 0);
   const releases = commits.filter(({ release }) => release);
   const regressed = new Set(worse.filter(({ value }) => value).map(({ benchmark }) => benchmark));
   /** @param {number} amount */
   const alarm = (amount) =>
-    amount ? h("a", { class: "bad", href: "#changes" }, whole(amount)) : h("span", { class: "good" }, "None");
+    amount
+      ? h("a", { class: "bad", href: "#changes" }, whole(amount))
+      : h("span", { class: "good" }, "None");
   return tiles(
     tile("Benchmarks", whole(data.benchmarks.length), plural(cases, "case")),
-    tile("Commits", whole(commits.length), releases.length > 0 && plural(releases.length, "release")),
-    tile("Regressed benchmarks", alarm(regressed.size),
-      guilty.length > 0 && `from ${plural(guilty.length, "range")} of commits`),
-    tile("Failing cases", alarm(failing.length)));
+    tile(
+      "Commits",
+      whole(commits.length),
+      releases.length > 0 && plural(releases.length, "release"),
+    ),
+    tile(
+      "Regressed benchmarks",
+      alarm(regressed.size),
+      guilty.length > 0 && `from ${plural(guilty.length, "range")} of commits`,
+    ),
+    tile("Failing benchmarks", alarm(failing.size)),
+  );
 }
 
 /** @returns {import("../lib/shell.js").View} */
@@ -98,9 +115,12 @@ export function gridView() {
   let onlyWorse = false;
 
   function update() {
-    const found = all.filter((benchmark) => filter.matches(() => benchmark.name) &&
-      (standing(benchmark, filter).length ||
-        (!onlyWorse && (!benchmark.trends.length || benchmark.trends.some(filter.isOnTarget)))));
+    const found = all.filter(
+      (benchmark) =>
+        filter.matches(() => benchmark.name) &&
+        (standing(benchmark, filter).length ||
+          (!onlyWorse && (!benchmark.trends.length || benchmark.trends.some(filter.isOnTarget)))),
+    );
     showSome(grid, found, (benchmark) => benchmarkCard(benchmark, filter), 400, 400);
     empty.hidden = found.length > 0;
   }
@@ -112,15 +132,22 @@ export function gridView() {
   });
   const last = commits.filter(({ offLine }) => !offLine).pop() ?? commits[commits.length - 1];
   const order = data.branch ? `along ${data.branch}` : "in order of date";
-  const about = h("p", {},
+  const about = h(
+    "p",
+    {},
     last && h("span", {}, "Up to ", hashLink(last.hash), ` ${day(last.date)}, ${order}`),
-    h("a", { href: "feed.xml" }, "Atom feed"));
+    h("a", { href: "feed.xml" }, "Atom feed"),
+  );
   const key = legend(data.targets.slice(0, 16).map((name, i) => ({ name, color: colorOf(i) })));
-  const content = h("div", {},
+  const content = h(
+    "div",
+    {},
     h("header", { class: "heading" }, h("h1", {}, data.name), about),
     data.warnings.slice(0, 3).map((text) => note("warn", "Warning:", text)),
     summary(),
     h("div", { class: "toolbar" }, filter.elements, scope, key),
-    grid, empty);
+    grid,
+    empty,
+  );
   return { title: data.name, content, tab: "#", keep: true };
 }

@@ -39,8 +39,11 @@ function unpack({ runs, rises, margins, levels, quantum, ...rest }) {
       points.push({ commit, value: sum * quantum, margin: margins[points.length] * quantum });
     }
   }
-  const pieces = Array.from({ length: levels.length / 3 }, (_, i) =>
-    ({ first: levels[3 * i], last: levels[3 * i + 1], value: levels[3 * i + 2] * quantum }));
+  const pieces = Array.from({ length: levels.length / 3 }, (_, i) => ({
+    first: levels[3 * i],
+    last: levels[3 * i + 1],
+    value: levels[3 * i + 2] * quantum,
+  }));
   return { ...rest, points, levels: pieces };
 }
 
@@ -59,7 +62,8 @@ export function unpackLine(line) {
  */
 export function resultAt(line, commit) {
   const found = line.stretches.flatMap((stretch) =>
-    stretch.points.filter((point) => point.commit === commit).map((point) => ({ stretch, point })));
+    stretch.points.filter((point) => point.commit === commit).map((point) => ({ stretch, point })),
+  );
   return found.pop();
 }
 

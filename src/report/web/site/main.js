@@ -21,10 +21,15 @@ function decoded(text) {
 function viewOf([what, ...rest]) {
   if (what === "changes") return changesView(rest);
   if (what === "reports") return reportsView();
-  const benchmark = what === "benchmark" && data.benchmarks.find(({ name }) => name === decoded(rest[0]));
+  const benchmark =
+    what === "benchmark" && data.benchmarks.find(({ name }) => name === decoded(rest[0]));
   return benchmark ? benchmarkView(benchmark, new URLSearchParams(rest[1])) : gridView();
 }
 
 /** @type {[string, string][]} */
-const tabs = [["Benchmarks", "#"], ["Changes", "#changes"], ["Reports", "#reports"]];
+const tabs = [
+  ["Benchmarks", "#"],
+  ["Changes", "#changes"],
+  ["Reports", "#reports"],
+];
 startPage(viewOf, tabs.slice(0, hasReports ? 3 : 2));

@@ -8,9 +8,13 @@ import { day, fileLink, hashLink } from "./words.js";
 /** @typedef {import("./data.js").Pull} Row */
 
 /** @type {Row[]} */
-const releases = commits.flatMap(({ release, report, hash, subject, date }) => (release && report
-  ? [{ label: release, commit: hash, subject: subject ?? null, verdict: null, report, date }]
-  : [])).reverse();
+const releases = commits
+  .flatMap(({ release, report, hash, subject, date }) =>
+    release && report
+      ? [{ label: release, commit: hash, subject: subject ?? null, verdict: null, report, date }]
+      : [],
+  )
+  .reverse();
 
 export const hasReports = data.pulls.length + releases.length > 0;
 
@@ -42,7 +46,12 @@ function reportCard(title, rows) {
       value: ({ subject }) => subject ?? "",
       cell: ({ subject }) => h("div", { class: "named" }, h("span", { class: "text" }, subject)),
     },
-    { title: "Commit", style: "extra", value: ({ commit }) => commit, cell: ({ commit }) => hashLink(commit) },
+    {
+      title: "Commit",
+      style: "extra",
+      value: ({ commit }) => commit,
+      cell: ({ commit }) => hashLink(commit),
+    },
     { title: "Date", style: "extra", value: ({ date }) => date, format: day },
   ];
   const searchText = (/** @type {Row} */ row) => `${row.label} ${row.subject} ${row.commit}`;
@@ -51,7 +60,12 @@ function reportCard(title, rows) {
 
 /** @returns {import("../lib/shell.js").View} */
 export function reportsView() {
-  const content = h("div", {}, h("header", { class: "heading" }, h("h1", {}, "Reports")),
-    reportCard("Pull requests", data.pulls), reportCard("Releases", releases));
+  const content = h(
+    "div",
+    {},
+    h("header", { class: "heading" }, h("h1", {}, "Reports")),
+    reportCard("Pull requests", data.pulls),
+    reportCard("Releases", releases),
+  );
   return { title: `Reports · ${data.name}`, content, tab: "#reports", keep: true };
 }

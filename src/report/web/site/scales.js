@@ -15,7 +15,9 @@ const DEVIATIONS_SHOWN = 8;
  * @param {Window} window
  */
 function levelsWithin(line, { first, last }) {
-  return line.stretches.flatMap(({ levels }) => levels.filter((level) => level.last >= first && level.first <= last));
+  return line.stretches.flatMap(({ levels }) =>
+    levels.filter((level) => level.last >= first && level.first <= last),
+  );
 }
 
 /**
@@ -26,15 +28,26 @@ function levelsWithin(line, { first, last }) {
 function extentOf(line, window) {
   const levels = levelsWithin(line, window).map(({ value }) => value);
   const [floor, ceiling] = [Math.min(...levels), Math.max(...levels)];
-  const values = line.stretches.flatMap(({ points, noise }) => {
-    const reach = noise && levels.length ? Math.max(DEVIATIONS_SHOWN * noise, 0.05) : Infinity;
-    const isNear = (/** @type {number} */ value) => reach === Infinity ||
-      (value >= floor - Math.abs(floor) * reach && value <= ceiling + Math.abs(ceiling) * reach);
-    // The very last may be the start of a step.
-    return points.filter(({ commit, value }, i) => commit >= window.first && commit <= window.last &&
-      (i === points.length - 1 || isNear(value))).map(({ value }) => value);
-  }).concat(levels);
-  return values.length ? [values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b))] : [];
+  const values = line.stretches
+    .flatMap(({ points, noise }) => {
+      const reach = noise && levels.length ? Math.max(DEVIATIONS_SHOWN * noise, 0.05) : Infinity;
+      const isNear = (/** @type {number} */ value) =>
+        reach === Infinity ||
+        (value >= floor - Math.abs(floor) * reach && value <= ceiling + Math.abs(ceiling) * reach);
+      // The very last may be the start of a step.
+      return points
+        .filter(
+          ({ commit, value }, i) =>
+            commit >= window.first &&
+            commit <= window.last &&
+            (i === points.length - 1 || isNear(value)),
+        )
+        .map(({ value }) => value);
+    })
+    .concat(levels);
+  return values.length
+    ? [values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b))]
+    : [];
 }
 
 /**
@@ -44,9 +57,11 @@ function extentOf(line, window) {
  */
 function logTicks(low, high, most) {
   const powers = ticksBetween(Math.floor(Math.log10(low)), Math.ceil(Math.log10(high)), 1);
-  const found = [[1, 1.5, 2, 3, 5, 7], [1, 2, 5], [1, 3], [1]].map((factors) => powers
-    .flatMap((power) => factors.map((factor) => factor * 10 ** power))
-    .filter((tick) => tick >= low && tick <= high));
+  const found = [[1, 1.5, 2, 3, 5, 7], [1, 2, 5], [1, 3], [1]].map((factors) =>
+    powers
+      .flatMap((power) => factors.map((factor) => factor * 10 ** power))
+      .filter((tick) => tick >= low && tick <= high),
+  );
   const ticks = found.find(({ length }) => length <= most) ?? found[3];
   return ticks.filter((_, i) => i % Math.ceil(ticks.length / most) === 0);
 }
@@ -69,24 +84,37 @@ export function needsLog(lines, window) {
  */
 export function valueScale(lines, window, mode, [bottom, top]) {
   const isRelative = mode === "Relative";
-  const bases = new Map(lines.map((line) => [line, (isRelative && levelsWithin(line, window)[0]?.value) || 1]));
-  const ends = lines.flatMap((line) => extentOf(line, window).map((end) => end / (bases.get(line) ?? 1)));
+  const bases = new Map(
+    lines.map((line) => [line, (isRelative && levelsWithin(line, window)[0]?.value) || 1]),
+  );
+  const ends = lines.flatMap((line) =>
+    extentOf(line, window).map((end) => end / (bases.get(line) ?? 1)),
+  );
   const [least, most] = ends.length ? [Math.min(...ends), Math.max(...ends)] : [0, 1];
   const isLog = mode === "Log" && least > 0;
   const warp = isLog ? Math.log : (/** @type {number} */ value) => value;
   const narrowest = isLog ? 0.04 : 0.04 * Math.abs(most) || 1;
-  const room = Math.max((warp(most) - warp(least)) * 0.08, (narrowest - (warp(most) - warp(least))) / 2);
+  const room = Math.max(
+    (warp(most) - warp(least)) * 0.08,
+    (narrowest - (warp(most) - warp(least))) / 2,
+  );
   const from = isLog || least < 0 ? warp(least) - room : Math.max(least - room, 0);
   const to = warp(most) + room;
   const [low, high] = isLog ? [Math.exp(from), Math.exp(to)] : [from, to];
   const rows = (bottom - top) / TICK_SPACING;
   const origin = isRelative ? 1 : 0;
-  const ticks = isLog && high > 5 * low
-    ? logTicks(low, high, rows + 1)
-    : ticksBetween(low - origin, high - origin, roundStep((high - low) / (rows + 2))).map((tick) => tick + origin);
+  const ticks =
+    isLog && high > 5 * low
+      ? logTicks(low, high, rows + 1)
+      : ticksBetween(low - origin, high - origin, roundStep((high - low) / (rows + 2))).map(
+          (tick) => tick + origin,
+        );
   /** @param {number} value */
-  const place = (value) => bottom + ((warp(isLog ? Math.max(value, 0) : value) - from) / (to - from)) * (top - bottom);
-  const format = tersely(isRelative ? (value) => change(value - 1) : formatOf(lines[0]?.unit ?? ""));
+  const place = (value) =>
+    bottom + ((warp(isLog ? Math.max(value, 0) : value) - from) / (to - from)) * (top - bottom);
+  const format = tersely(
+    isRelative ? (value) => change(value - 1) : formatOf(lines[0]?.unit ?? ""),
+  );
   return {
     ticks: ends.length ? ticks.map((tick) => ({ y: place(tick), text: format(tick) })) : [],
     /**
@@ -107,6 +135,7 @@ export function commitScale({ first, last }, [left, right]) {
   return {
     slot,
     place: (/** @type {number} */ commit) => left + (commit - first + 0.5) * slot,
-    at: (/** @type {number} */ x) => Math.min(Math.max(first + Math.floor((x - left) / slot), first), last),
+    at: (/** @type {number} */ x) =>
+      Math.min(Math.max(first + Math.floor((x - left) / slot), first), last),
   };
 }

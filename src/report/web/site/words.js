@@ -99,7 +99,11 @@ export function sizeBadge(one) {
 export function rangeName(range) {
   const last = hashLink(commits[range.to].hash);
   const isOne = Number.isNaN(range.from) || lengthOf(range) === 1;
-  return h("span", { class: "range-name" }, isOne ? last : [hashLink(commits[range.from].hash), "‥", last]);
+  return h(
+    "span",
+    { class: "range-name" },
+    isOne ? last : [hashLink(commits[range.from].hash), "‥", last],
+  );
 }
 
 /** @param {{ from: number, to: number }} range */
