@@ -1,5 +1,5 @@
 find_library(JSON_C_LIBRARY json-c REQUIRED)
-warpgauge_layer(report wg_history wg_predict wg_correlate wg_import wg_sample wg_gpu ${JSON_C_LIBRARY})
+warpgauge_layer(report wg_history wg_diagnose wg_predict wg_correlate wg_import wg_sample wg_gpu ${JSON_C_LIBRARY})
 
 # Each page is web/NAME/main.js with all that it imports, as the PageBundle NAME_bundle.
 find_package(Python3 3.8 REQUIRED COMPONENTS Interpreter)
