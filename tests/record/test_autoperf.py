@@ -1,5 +1,8 @@
 """AutoPerf's folders of CSV files."""
 
+import json
+import random
+
 from recording import RecordingTest, passes_by_region
 
 
@@ -45,3 +48,24 @@ class AutoPerf(RecordingTest):
         (self.folder / "run/event_0_perf_data.csv").write_text("")
         self.refused(["import", "run", "-o", "p.wgp"], "lacks AutoPerf's header")
         self.assertFalse((self.folder / "p.wgp").exists())
+
+    def test_folders_are_learnt_and_diagnosed(self):
+        draw = random.Random(1)
+        hitm = "OFFCORE_RESPONSE_0:ANY_REQUEST:HITM"
+
+        def measure(run, cycles, taken):
+            sizes = [draw.randrange(10**5, 10**6) for _ in range(30)]
+            rates = {"PAPI_TOT_CYC": cycles, "PAPI_L1_DCM": 0.02, hitm: taken}
+            for index, (event, rate) in enumerate(rates.items()):
+                rows = (f"3, 4, {n}, {round(n * rate * draw.gauss(1, 0.02))}" for n in sizes)
+                self.write(run, index, event, *rows)
+
+        for number in range(12):
+            measure(f"train/run_{number}", 0.8, 0.0001)
+        measure("nominal/run_0", 0.8, 0.0001)
+        measure("anomalous/run_0", 1.6, 0.01)
+        self.warpgauge("learn", "train", "-o", "model")
+        self.warpgauge("diagnose", "model", "nominal")
+        done = self.warpgauge("diagnose", "model", "anomalous/run_0", "--format=json", status=1)
+        (finding,) = json.loads(done.stdout)["findings"]
+        self.assertEqual((finding["name"], finding["metrics"][0]), ("mark 3", hitm))

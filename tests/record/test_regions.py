@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import subprocess
+from pathlib import Path
 
 from harness import BUILD
 from recording import SUBJECT, RecordingTest, passes_by_region, regions_of
@@ -175,6 +176,12 @@ class Events(RecordingTest):
 
 
 class Reading(RecordingTest):
+    def test_a_profile_of_format_1_is_still_read(self):
+        """Never write it again. It is of `begin outer begin inner work 7 touch 50 end end`."""
+        outer, inner = self.shown(Path("format-1.wgp").resolve())["passes"]
+        self.assertEqual((outer["region"], inner["caller"], inner["depth"]), ("outer", "outer", 1))
+        self.assertEqual((inner["metrics"]["work"], inner["metrics"]["minor_faults"]), (7, 50))
+
     def test_every_format_keeps_names_as_text(self):
         name = '=x,"</script>\x1b[2J'
         self.recorded(f"begin {name} end begin plain end")
