@@ -172,3 +172,23 @@ class AsvTest(SuiteTest):
         self.assertEqual(self.query("SELECT benchmark FROM cases"), [("kernels.time_edited",)])
         status = self.query("SELECT value FROM facts WHERE key = 'status'")
         self.assertEqual(status, [("incomplete",)])
+
+
+class NpbenchTest(SuiteTest):
+    def test_results_are_validated(self):
+        cases = self.suite("npbench", [*PYTHON, HERE / "like_npbench", "-p", "paper"], status=3)
+        right, wrong, absent = (
+            cases[f"{name} preset=paper framework=cupy"] for name in ("rig", "wro", "abs")
+        )
+        self.assertEqual((right["warp_instructions"], right["copy_bytes"]), (7 * 9, 0))
+        self.assertRegex(wrong, "^failed: .*differ from NumPy's")
+        self.assertEqual(absent, "skipped: it has no version for cupy")
+
+    def test_bad_input(self):
+        for words, message in (
+            ([HERE], "no bench_info"),
+            ([HERE / "like_npbench", "-b", "x"], "'x'"),
+        ):
+            arguments = ["run", "--suite", "npbench", "--", *PYTHON, *words]
+            done = self.warpgauge(*arguments, status=2, variables={"PYTHONPATH": str(HERE)})
+            self.assertIn(message, done.stderr)

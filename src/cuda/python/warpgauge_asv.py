@@ -50,6 +50,11 @@ class GoneModules:
         module.__dict__["__getattr__"] = refuse
 
 
+def restore_what_old_suites_need() -> None:
+    sys.meta_path.append(GoneModules)
+    vars(inspect).setdefault("getargspec", inspect.getfullargspec)  # gone since Python 3.11
+
+
 def benchmark_folder(path: Path) -> Path:
     """From asv.conf.json, which may have comments, or its folder; else the path itself."""
     configurations = [path] if path.is_file() else sorted(path.glob("asv.conf.json*"))
@@ -164,7 +169,7 @@ class Suite:
                 f"{self.folder} has no __init__.py; name the benchmarks' package, or asv.conf.json"
             )
         sys.path.insert(0, str(self.folder.parent))
-        sys.meta_path.append(GoneModules)
+        restore_what_old_suites_need()
 
     def cases(self) -> Iterator[dict[str, object]]:
         return self.cases_in(importlib.import_module(self.folder.name))
