@@ -94,8 +94,11 @@ typedef struct {
     double noise;
 } Series;
 
+// To twelve digits, so that 1024 comes back as 1024.
 static double value_at(const Series *series, double height) {
-    return series->unit ? height * series->unit : exp(height);
+    double value = series->unit ? height * series->unit : exp(height);
+    double power = pow(10, 11 - floor(log10(fabs(value))));
+    return isnormal(power) ? round(value * power) / power : value;
 }
 
 // Differences between neighbours are blind to steps.

@@ -75,7 +75,7 @@ function explanationOf({ explanation }, withCauses) {
  */
 function changeRow(one, lead, withCauses) {
   const format = formatOf(one.unit);
-  const where = [parameterText(one.benchmark.cases[one.case]), data.targets[one.target]];
+  const where = `${parameterText(one.benchmark.cases[one.case])} on ${data.targets[one.target]}`;
   const figures =
     one.value && `${valueName(one.value)} ${format(one.before)} → ${format(one.after)}`;
   const report = one.explanation?.report;
@@ -86,7 +86,7 @@ function changeRow(one, lead, withCauses) {
     h(
       "div",
       { class: "what" },
-      h("p", {}, lead, " ", h("span", { class: "muted" }, where.filter(Boolean).join(" on "))),
+      h("p", {}, lead, " ", h("span", { class: "muted" }, where)),
       explanationOf(one, withCauses),
     ),
     h(

@@ -64,6 +64,7 @@ export class Chart {
     const width = this.box.clientWidth;
     const [shown, all] = [scene.window, whole].map(({ first, last }) => last - first + 1);
     this.extent.textContent = `${shown < all ? `${shown} of ` : ""}${plural(all, "commit")}`;
+    this.element.classList.toggle("higher", scene.lines[0]?.better === "higher");
     this.overview.hidden = shown === all;
     if (!width) return;
     this.frame = frameOf(scene, width, HEIGHT);

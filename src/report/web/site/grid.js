@@ -61,8 +61,9 @@ function familyOf(name) {
 function benchmarkCard(benchmark, filter) {
   const { name, cases, unit } = benchmark;
   const trends = benchmark.trends.filter(filter.isOnTarget);
-  const amounts = trends.slice(0, 2).map(({ latest }) => formatOf(unit)(latest ?? NaN));
-  const caption = cases.length > 1 ? plural(cases.length, "case") : amounts.join(" · ");
+  const latest = trends.map((trend) => trend.latest ?? NaN).sort((a, b) => a - b);
+  const ends = new Set([...latest.slice(0, 1), ...latest.slice(-1)].map(formatOf(unit)));
+  const caption = cases.length > 1 ? plural(cases.length, "case") : [...ends].join(" – ");
   const family = familyOf(name);
   const parts = name
     .slice(family.length)
@@ -97,11 +98,11 @@ function summary() {
       releases.length > 0 && plural(releases.length, "release"),
     ),
     tile(
-      "Regressed benchmarks",
+      "Regressed",
       alarm(regressed.size),
-      guilty.length > 0 && `from ${plural(guilty.length, "range")} of commits`,
+      guilty.length > 0 && `by ${plural(guilty.length, "commit range")}`,
     ),
-    tile("Failing benchmarks", alarm(failing.size)),
+    tile("Failing", alarm(failing.size)),
   );
 }
 

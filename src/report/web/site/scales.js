@@ -103,12 +103,13 @@ export function valueScale(lines, window, mode, [bottom, top]) {
   const [low, high] = isLog ? [Math.exp(from), Math.exp(to)] : [from, to];
   const rows = (bottom - top) / TICK_SPACING;
   const origin = isRelative ? 1 : 0;
+  // Labels have three digits.
+  const finest = isRelative ? 0 : 10 ** (Math.floor(Math.log10(Math.max(high, -low))) - 2);
+  const step = roundStep(Math.max((high - low) / (rows + 2), finest));
   const ticks =
     isLog && high > 5 * low
       ? logTicks(low, high, rows + 1)
-      : ticksBetween(low - origin, high - origin, roundStep((high - low) / (rows + 2))).map(
-          (tick) => tick + origin,
-        );
+      : ticksBetween(low - origin, high - origin, step).map((tick) => tick + origin);
   /** @param {number} value */
   const place = (value) =>
     bottom + ((warp(isLog ? Math.max(value, 0) : value) - from) / (to - from)) * (top - bottom);

@@ -14,6 +14,7 @@ const VALUE_NAMES = new Map([
   ["peak_memory_bytes", "peak memory"],
 ]);
 const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
+const SURROUNDINGS = 60; // commits on each side of a change, in a long history
 export const COLORS = 8;
 
 /** @param {string} name */
@@ -77,6 +78,11 @@ export function changeAddress(one) {
   const choices = new URLSearchParams({ on: data.targets[one.target] });
   if (one.value) choices.set("value", one.value);
   for (const [name, value] of one.benchmark.cases[one.case]) choices.append(`p.${name}`, value);
+  if (commits.length > 4 * SURROUNDINGS && one.from >= 0) {
+    const [from, to] = [one.from - SURROUNDINGS, one.to + SURROUNDINGS];
+    choices.set("from", commits[Math.max(from, 0)].hash.slice(0, 12));
+    choices.set("to", commits[Math.min(to, commits.length - 1)].hash.slice(0, 12));
+  }
   choices.set("at", commits[one.at].hash.slice(0, 12));
   return benchmarkAddress(one.benchmark, choices);
 }
