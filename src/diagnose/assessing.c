@@ -153,9 +153,7 @@ static State state_of_launches(const Case *it) {
     if (!time)
         return more ? STATE_REGRESSED : less ? STATE_IMPROVED : STATE_NORMAL;
     // More of some work and less of none needs no help from time, which can only rule it out.
-    double benefit = better          ? time->spread
-                     : it->is_beyond ? INFINITY
-                                     : it->multiplier * time->spread;
+    double benefit = better ? time->spread : it->is_beyond ? INFINITY : 3 * time->spread;
     if (more && time->deviation + benefit > it->threshold)
         return STATE_REGRESSED;
     // Past the sizes trained on, a cache may overflow with no fault in the code.

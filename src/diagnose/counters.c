@@ -179,9 +179,9 @@ Landmarks landmarks_of(const Counters *counters) {
         .footprint = FIND(FOOTPRINT_BYTES),
         .allocated = FIND(PEAK_MEMORY_BYTES)};
     const uint32_t witnesses[MOST_WITNESSES] = {
-        marks.stored,        marks.arithmetic[0], marks.arithmetic[1],
-        marks.arithmetic[2], marks.loaded,        FIND(FP64_OPERATIONS),
-        marks.footprint,     marks.allocated,     FIND(THREAD_INSTRUCTIONS),
+        marks.stored,        marks.allocated,       marks.footprint,
+        marks.arithmetic[0], marks.arithmetic[1],   marks.arithmetic[2],
+        marks.loaded,        FIND(FP64_OPERATIONS), FIND(THREAD_INSTRUCTIONS),
         marks.instructions};
 #undef FIND
     for (int i = 0; i < MOST_WITNESSES; i++)

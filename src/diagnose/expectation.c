@@ -1,7 +1,5 @@
 #include "diagnose/expectation.h"
 
-#include "learn/ranks.h"
-
 // How far a logarithm lies outside a range of them.
 static double outside(double value, double least, double most) {
     return fmax(fmax(least - value, value - most), 0);
@@ -32,30 +30,46 @@ static double growth_at(double beyond, double span) {
     return 1 + 3 * beyond / fmax(span, NARROW_SPAN);
 }
 
+// Counters that a change has touched grow by different factors, while the others still agree. So
+// the largest party wins, or else the most trusted voter's, and its most precise member speaks.
 static double vote(const Expectation *expectation, const Shape *shape, const double *values) {
-    double votes[VOTERS];
-    uint32_t count = 0;
+    static const double least_gap = 0.004;
+    const Voter *voters = expectation->voters;
+    double votes[VOTERS], winner = NAN;
     for (uint32_t i = 0; i < expectation->voter_count; i++) {
-        const Voter *voter = &expectation->voters[i];
-        Terms terms = terms_of(shape, values[voter->counter]);
-        if (isfinite(values[voter->counter]))
-            votes[count++] = law_value(&voter->law, &terms);
+        Terms terms = terms_of(shape, values[voters[i].counter]);
+        votes[i] = values[voters[i].counter] > 0 ? law_value(&voters[i].law, &terms) : NAN;
     }
-    return median_of(votes, count);
+    for (uint32_t i = 0, most = 0; i < expectation->voter_count; i++) {
+        uint32_t members = 0, speaker = i;
+        for (uint32_t j = 0; j < expectation->voter_count; j++) {
+            double gap = least_gap + 3 * hypot(voters[i].law.error, voters[j].law.error);
+            if (!(fabs(votes[j] - votes[i]) <= gap * votes[i]))
+                continue;
+            members++;
+            speaker = voters[j].law.error < voters[speaker].law.error ? j : speaker;
+        }
+        winner = members > most ? votes[speaker] : winner;
+        most = MAX(most, members);
+    }
+    return winner;
 }
 
 // The vote counts only as far as good runs varied: beyond that, it is more work for the same shape.
+// Where their last blocks were partly idle, this one's may also be full.
 static double volume_of(const Expectation *expectation, const Shape *shape, const Range *range,
                         const double *values) {
-    static const double regular = 0.005, leeway = 8, least = 1e-6;
+    static const double exact = 1e-4, regular = 0.005, leeway = 8, least = 1e-6;
     Terms terms = terms_of(shape, 0);
     double usual = fmax(law_value(&expectation->volume, &terms), least);
     double error = expectation->volume.error;
-    double band = range->unlearnt;
+    double below = range->unlearnt;
     if (error > regular)
-        band += leeway * error * growth_at(range->beyond, range->span);
-    double voted = band > 0 ? vote(expectation, shape, values) : NAN;
-    return voted > 0 && fabs(log(voted / usual)) <= band ? voted : usual;
+        below += leeway * error * growth_at(range->beyond, range->span);
+    double above = below + (error > exact ? shape->ragged : 0);
+    double voted = above > 0 ? vote(expectation, shape, values) : NAN;
+    double change = log(voted / usual);
+    return change >= -below && change <= above ? voted : usual;
 }
 
 // The stations on either side, which are the same one outside their range.
@@ -109,6 +123,8 @@ static void expect_at(const Expectation *expectation, const Setting *setting, co
     expected->growth = growth_at(expected->beyond, near.span);
     double denser = fabs(log(volume / shape->size * nearest->size / nearest->volume));
     expected->count_doubt = fmin(0.2 * denser, range.unlearnt) + 0.1 * other_threads;
+    if (!expected->is_seen && shape->blocks > 0) // a warp is counted whole
+        expected->count_doubt += 0.2 / shape->size;
     expected->time_doubt = 0.03 * expected->beyond + 0.2 * (range.unlearnt + other_threads);
 
     Terms terms = terms_of(shape, volume);

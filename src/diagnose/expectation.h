@@ -1,7 +1,7 @@
 // What a good sample of one subject would count, at any size.
 //
 // The shape gives the volume of work by a law. Where good samples of one shape differed, as those
-// of a grid-stride loop do, up to three counters vote on it instead, so that no one of them can
+// of a grid-stride loop do, several counters vote on it instead, so that no one of them can
 // hide its own growth. Every counter then has a law of the volume and the shape.
 #pragma once
 
@@ -34,7 +34,7 @@ typedef struct {
     double error;  // relative, at a size that is left out
 } Forecast;
 
-enum { VOTERS = 3 };
+enum { VOTERS = MOST_WITNESSES };
 
 typedef struct {
     Law volume;

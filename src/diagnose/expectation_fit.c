@@ -45,11 +45,13 @@ static void gather(const Fitting *fitting, uint32_t counter, uint32_t driver, Po
 
 // How much the counter varies for a given size; -1 where it is too scarce to stand for a volume.
 static double variety_of(const Fitting *fitting, uint32_t counter) {
+    static const double scarce = 0.01;
     Moments moments = {0};
     for (uint32_t k = 0; k < fitting->count; k++) {
         const Knot *knot = fitting->placed[k].knot;
         double value = knot->values[counter];
-        if (value <= counter_trifle(&fitting->setting->counters.items[counter], knot->bulk))
+        if (value <=
+            scarce * counter_trifle(&fitting->setting->counters.items[counter], knot->bulk))
             return -1;
         if (isfinite(value))
             moments_add(&moments, log(value / knot->shape.size));
@@ -57,20 +59,26 @@ static double variety_of(const Fitting *fitting, uint32_t counter) {
     return moments.count ? sqrt(moments_variance(&moments)) : -1;
 }
 
-// The most trusted of the witnesses that vary about as much as the instructions do. Sizes of data
-// only vote, being rough or the whole program's.
+static bool is_size_of_data(const Landmarks *marks, uint32_t counter) {
+    return counter == marks->footprint || counter == marks->allocated;
+}
+
+// The most trusted of the witnesses that vary about as much as the instructions do or, where those
+// hardly do, as any. Sizes of data only vote, being rough or the whole program's.
 static uint32_t choose_witness(const Fitting *fitting) {
-    static const double slack = 0.01;
+    static const double slack = 0.01, hardly = 0.15, about = 0.7;
     const Landmarks *marks = &fitting->setting->landmarks;
-    double needed = marks->instructions == NO_COUNTER
-                        ? 0
-                        : fmax(0.7 * variety_of(fitting, marks->instructions) - slack, 0);
+    double varieties[MOST_WITNESSES], most = 0, of_instructions = 0;
     for (uint32_t i = 0; i < marks->witness_count; i++) {
         uint32_t counter = marks->witnesses[i];
-        if (counter != marks->footprint && counter != marks->allocated &&
-            variety_of(fitting, counter) >= needed)
-            return counter;
+        varieties[i] = is_size_of_data(marks, counter) ? -1 : variety_of(fitting, counter);
+        most = fmax(most, varieties[i]);
+        of_instructions = counter == marks->instructions ? varieties[i] : of_instructions;
     }
+    double needed = fmax(about * (of_instructions > hardly ? of_instructions : most) - slack, 0);
+    for (uint32_t i = 0; i < marks->witness_count; i++)
+        if (varieties[i] >= needed)
+            return marks->witnesses[i];
     return NO_COUNTER;
 }
 
@@ -110,25 +118,29 @@ static void fit_volume(Fitting *fitting, uint32_t witness) {
         !shapes_vary && (witness == NO_COUNTER || span_of(fitting, witness) <= NARROW_SPAN);
 }
 
-// Two voters cannot outvote each other, so the witness then stands alone.
+// A voter must tell the volume by its own count, and not by the shape.
 static void choose_voters(Fitting *fitting, uint32_t witness) {
-    static const double precise = 0.01, better = 0.1;
+    static const double precise = 0.003, better = 0.1, least_part = 0.25;
     const Landmarks *marks = &fitting->setting->landmarks;
     Expectation *expectation = &fitting->expectation;
-    expectation->voters[expectation->voter_count++] = (Voter){witness, {1, {TERM_VOLUME}, {1}, 0}};
-    for (uint32_t i = 0; i < marks->witness_count && expectation->voter_count < VOTERS; i++) {
+    for (uint32_t i = 0; i < marks->witness_count; i++) {
         uint32_t counter = marks->witnesses[i];
-        if (counter == witness || variety_of(fitting, counter) < 0)
-            continue;
-        Points points;
-        gather(fitting, witness, counter, &points);
-        Law law = law_fit(points.items, points.count,
+        Law law = {1, {TERM_VOLUME}, {1}, 0};
+        if (counter != witness) {
+            Points points;
+            gather(fitting, witness, counter, &points);
+            if (!points.count || variety_of(fitting, counter) < 0 ||
+                (fitting->is_narrow && is_size_of_data(marks, counter)))
+                continue;
+            law = law_fit(points.items, points.count,
                           fitting->is_narrow ? 1 << TERM_VOLUME : TERMS_WITH_VOLUME, true);
-        if (law.count && law.error <= fmax(precise, better * expectation->volume.error))
-            expectation->voters[expectation->voter_count++] = (Voter){counter, law};
+            const Point *last = &points.items[points.count - 1];
+            if (law.error > fmax(precise, better * expectation->volume.error) ||
+                law.factors[0] * last->terms.of[TERM_VOLUME] < least_part * last->value)
+                continue;
+        }
+        expectation->voters[expectation->voter_count++] = (Voter){counter, law};
     }
-    if (expectation->voter_count < VOTERS)
-        expectation->voter_count = 1;
 }
 
 // The error when a point is left out, and its neighbours' offsets are carried over to it.
