@@ -58,8 +58,8 @@ static Evidence evidence_of(const Setting *setting, const Norm *norm, const Ledg
     double doubt = role == ROLE_PROPERTY                    ? 0
                    : role == ROLE_WORK || role == ROLE_CLUE ? ledger->count_doubt
                                                             : ledger->time_doubt;
-    double least =
-        least_deviation(setting, norm, counter) * (1 + ledger->beyond / ledger->weight / 2);
+    double widening = 1 + ledger->beyond / ledger->weight / 2;
+    double least = least_mean_deviation(setting, norm, counter) * widening;
     Evidence evidence = {.expected = sums->expected / sums->samples,
                          .actual = sums->actual / sums->samples,
                          .deviation = ledger_deviation(ledger, setting, counter),
@@ -75,7 +75,19 @@ static Evidence evidence_of(const Setting *setting, const Norm *norm, const Ledg
     double idle = role == ROLE_PROPERTY ? 0 : -log1p(-fmin(ledger->ragged / ledger->weight, 0.99));
     evidence.is_better =
         -evidence.deviation > fmax(least, norm->multiplier * evidence.spread) + idle;
-    return with_quickest(evidence, norm, ledger, counter, least);
+    return with_quickest(evidence, norm, ledger, counter,
+                         least_deviation(setting, norm, counter) * widening);
+}
+
+static void heed_clues(const Setting *setting, const Norm *norm, Evidence *evidence) {
+    for (uint32_t clue = 0; clue < setting->counters.count; clue++) {
+        uint32_t work = counter_backed_by(&setting->counters, &setting->landmarks, clue);
+        if (work == NO_COUNTER)
+            continue;
+        double extent = evidence[work].deviation / least_deviation(setting, norm, work);
+        evidence[work].score = fmax(evidence[work].score, fmin(evidence[clue].score, extent));
+        evidence[work].is_better |= evidence[clue].is_better && extent < -1;
+    }
 }
 
 static bool adds_to_work(const Setting *setting, uint32_t index) {
@@ -123,6 +135,12 @@ static Signs signs_of(const Setting *setting, const Evidence *evidence, bool is_
             signs.other_change =
                 worth_of_occupancy * fmax(1 - its->actual / its->expected - harmless_fall, 0);
     }
+    if (setting->conditions.is_of_cpu) {
+        double expected[MOST_COUNTERS];
+        for (uint32_t i = 0; i < setting->counters.count; i++)
+            expected[i] = evidence[i].expected > 0 ? evidence[i].expected : NAN;
+        signs.other_change /= fmax(bulk_of(&setting->counters, &setting->landmarks, expected), 1);
+    }
     double work = work_of(setting, evidence, true);
     signs.work_change = work > 0 ? added / work : NAN;
     return signs;
@@ -169,6 +187,7 @@ static State state_of_launches(const Case *it) {
 }
 
 static State state_of_passes(const Case *it) {
+    static const double notable = 0.02;
     const Evidence *time = it->time;
     bool worse = it->signs.score > 1, better = it->signs.any_better;
     if (!time)
@@ -176,7 +195,8 @@ static State state_of_passes(const Case *it) {
                : better && it->signs.other_change < 0 ? STATE_IMPROVED
                                                       : STATE_NORMAL;
     double clear = fmax(it->threshold, time->spread);
-    if (time_is_surely_up(it) || (worse && time->deviation > clear + it->jump))
+    if (time_is_surely_up(it) ||
+        (worse && it->signs.other_change > notable && time->deviation > clear + it->jump))
         return STATE_REGRESSED;
     return time->is_better || (better && time->deviation < -clear) ? STATE_IMPROVED : STATE_NORMAL;
 }
@@ -207,6 +227,7 @@ void assess_by_laws(Diagnosis *diagnosis, Assessment *assessment) {
         evidence[i] = evidence_of(setting, norm, &ledger, i);
         has_any |= ledger.of[i].samples > 0 && counter_is_tested(&setting->counters.items[i]);
     }
+    heed_clues(setting, norm, evidence);
     bool repeats = ledger.unseen <= 0 && !setting->conditions.is_measured;
     Case it = {.signs = signs_of(setting, evidence, repeats),
                .threshold = log1p(diagnosis->threshold),

@@ -129,7 +129,8 @@ static Record cross_validate(Training *training, const Pupil *pupil) {
 
 // One that is steadier than this needs no network, and no share of the false alarms.
 static bool varies(const Setting *setting, const Norm *norm, uint32_t counter, double scatter) {
-    return counter_is_tested(&setting->counters.items[counter]) &&
+    return (counter_is_tested(&setting->counters.items[counter]) ||
+            counter_backed_by(&setting->counters, &setting->landmarks, counter) != NO_COUNTER) &&
            norm->expectation.forecasts[counter].law.count &&
            8 * scatter > least_deviation(setting, norm, counter);
 }
@@ -214,7 +215,7 @@ static void set_multiplier(Training *training, const Record *record, uint32_t te
             double raw = raw_deviation(setting, &record->trials[t], i);
             double left = held_out_deviation(setting, &record->trials[t], i);
             if (counter_is_tested(&setting->counters.items[i]) &&
-                raw > least_deviation(setting, norm, i))
+                raw > least_mean_deviation(setting, norm, i))
                 scores[t] =
                     fmax(scores[t], fmax(raw / norm->scatter[i].run, left / norm->leftover[i].run));
         }
@@ -273,7 +274,6 @@ double norm_sensitivity(const Norms *norms, const Norm *norm, uint32_t counter) 
     if (!norm->scatter || counter == NO_COUNTER || !norm->expectation.forecasts[counter].law.count)
         return NAN;
     const Scatter *scatter = &norm->scatter[counter];
-    double spread =
-        scatter->quick_spread > 0 ? fmin(scatter->run, scatter->quick_spread) : scatter->run;
+    double spread = scatter->quick_spread > 0 ? scatter->quick_spread : scatter->run;
     return expm1(fmax(norm->multiplier * spread, least_deviation(&norms->setting, norm, counter)));
 }

@@ -82,7 +82,7 @@ static const struct {
     double cost, weight;
     const char *cause;
 } events[] = {
-    [COUNTS_OTHER] = {1, 1, "more of this event"},
+    [COUNTS_OTHER] = {10, 0.2, "more of this event"},
     [COUNTS_INSTRUCTIONS] = {0.5, 2, more_work},
     [COUNTS_CYCLES] = {1, 0.02, "more cycles for the same work"},
     [COUNTS_CPU_TIME] = {CYCLES_PER_NS, 0.03,
@@ -188,6 +188,19 @@ Landmarks landmarks_of(const Counters *counters) {
         if (witnesses[i] != NO_COUNTER)
             marks.witnesses[marks.witness_count++] = witnesses[i];
     return marks;
+}
+
+uint32_t counter_backed_by(const Counters *counters, const Landmarks *landmarks, uint32_t clue) {
+    switch (counters->items[clue].metric) {
+    case METRIC_GLOBAL_LOAD_BYTES:
+        return counters_find_metric(counters, METRIC_GLOBAL_LOAD_SECTORS);
+    case METRIC_GLOBAL_STORE_BYTES:
+        return counters_find_metric(counters, METRIC_GLOBAL_STORE_SECTORS);
+    case METRIC_THREAD_INSTRUCTIONS:
+    case METRIC_FP32_OPERATIONS:
+    case METRIC_FP16_OPERATIONS: return landmarks->instructions;
+    default: return NO_COUNTER;
+    }
 }
 
 double bulk_of(const Counters *counters, const Landmarks *landmarks, const double *values) {

@@ -58,6 +58,10 @@ typedef struct {
 
 Landmarks landmarks_of(const Counters *counters);
 
+// A clue is often known more exactly than the work that follows from it, as bytes are than sectors.
+// Gives the counter of that work, or NO_COUNTER.
+uint32_t counter_backed_by(const Counters *counters, const Landmarks *landmarks, uint32_t clue);
+
 // What a sample costs in the unit of Counter.cost, roughly; 0 where nothing says.
 double bulk_of(const Counters *counters, const Landmarks *landmarks, const double *values);
 

@@ -59,13 +59,14 @@ static double vote(const Expectation *expectation, const Shape *shape, const dou
 // Where their last blocks were partly idle, this one's may also be full.
 static double volume_of(const Expectation *expectation, const Shape *shape, const Range *range,
                         const double *values) {
-    static const double exact = 1e-4, regular = 0.005, leeway = 8, least = 1e-6;
+    static const double exact = 1e-4, regular = 0.005, unrelated = 0.1, leeway = 8, least = 1e-6;
     Terms terms = terms_of(shape, 0);
     double usual = fmax(law_value(&expectation->volume, &terms), least);
     double error = expectation->volume.error;
     double below = range->unlearnt;
     if (error > regular)
-        below += leeway * error * growth_at(range->beyond, range->span);
+        below +=
+            (error > unrelated ? 3 : 1) * leeway * error * growth_at(range->beyond, range->span);
     double above = below + (error > exact ? shape->ragged : 0);
     double voted = above > 0 ? vote(expectation, shape, values) : NAN;
     double change = log(voted / usual);

@@ -93,6 +93,15 @@ static double span_of(const Fitting *fitting, uint32_t counter) {
     return log(most / least);
 }
 
+// Any part of a volume matters, however small beside the instructions.
+static Law fit_volume_to(const Fitting *fitting, Points *points, unsigned terms) {
+    for (uint32_t i = 0; i < points->count; i++)
+        points->items[i].trifle = 0;
+    return law_fit(
+        points->items, points->count,
+        (LawRules){terms, terms >> TERM_VOLUME & 1, fitting->setting->conditions.is_measured});
+}
+
 // Without a witness, time shows how the work grows with the shape.
 static void fit_volume(Fitting *fitting, uint32_t witness) {
     Law *law = &fitting->expectation.volume;
@@ -101,8 +110,7 @@ static void fit_volume(Fitting *fitting, uint32_t witness) {
     Points points;
     if (counter != NO_COUNTER && variety_of(fitting, counter) >= 0) {
         gather(fitting, counter, NO_COUNTER, &points);
-        *law = law_fit(points.items, points.count, shapes_vary ? TERMS_OF_SHAPE : 1 << TERM_SIZE,
-                       false);
+        *law = fit_volume_to(fitting, &points, shapes_vary ? TERMS_OF_SHAPE : 1 << TERM_SIZE);
     }
     if (!law->count)
         *law = (Law){1, {TERM_SIZE}, {1}, 0};
@@ -132,8 +140,8 @@ static void choose_voters(Fitting *fitting, uint32_t witness) {
             if (!points.count || variety_of(fitting, counter) < 0 ||
                 (fitting->is_narrow && is_size_of_data(marks, counter)))
                 continue;
-            law = law_fit(points.items, points.count,
-                          fitting->is_narrow ? 1 << TERM_VOLUME : TERMS_WITH_VOLUME, true);
+            law = fit_volume_to(fitting, &points,
+                                fitting->is_narrow ? 1 << TERM_VOLUME : TERMS_WITH_VOLUME);
             const Point *last = &points.items[points.count - 1];
             if (law.error > fmax(precise, better * expectation->volume.error) ||
                 law.factors[0] * last->terms.of[TERM_VOLUME] < least_part * last->value)
@@ -176,7 +184,9 @@ static void fit_counter(Fitting *fitting, uint32_t index) {
                                                           : TERMS_WITH_VOLUME;
     Points points;
     gather(fitting, index, NO_COUNTER, &points);
-    forecast->law = law_fit(points.items, points.count, allowed, false);
+    const Conditions *conditions = &fitting->setting->conditions;
+    forecast->law = law_fit(points.items, points.count,
+                            (LawRules){.terms = allowed, .is_noisy = conditions->is_measured});
     forecast->error = forecast->law.error;
     for (uint32_t i = 0; forecast->law.count && i < points.count; i++) {
         const Point *point = &points.items[i];
@@ -187,8 +197,9 @@ static void fit_counter(Fitting *fitting, uint32_t index) {
     if (!forecast->law.count || points.count < 3)
         return;
     double local = local_error(fitting, &points, index);
-    forecast->is_local = local < forecast->error;
-    forecast->error = fmin(forecast->error, local);
+    // Sizes are often run in order, so that a processor's drift looks like their doing.
+    forecast->is_local = local * (conditions->is_of_cpu ? 3 : 1) < forecast->error;
+    forecast->error = forecast->is_local ? local : forecast->error;
 }
 
 static int by_place(const void *a, const void *b) {

@@ -5,7 +5,7 @@
 #include "learn/matrix.h"
 
 // A law this near is as good as exact.
-static const double exact = 0.001;
+static const double exact = 1e-4;
 
 Terms terms_of(const Shape *shape, double volume) {
     double size = shape->size;
@@ -36,6 +36,7 @@ typedef struct {
     uint32_t count;
     double columns[TERM_COUNT][MOST_POINTS], lengths[TERM_COUNT];
     double targets[MOST_POINTS];
+    bool is_noisy;
     Law best;
     double best_score;
 } Fit;
@@ -90,8 +91,9 @@ static bool solve(const Fit *fit, Law *law, double *misses) {
     return true;
 }
 
-// Each further or unusual term must halve the error, or noise would choose among so many laws. A
-// term may subtract, as a stencil's border does, only in a law that is all but exact.
+// Each further or unusual term must halve the error, or noise would choose among so many laws; only
+// a simulation's overheads are admitted for less. A term may subtract, as a stencil's border does,
+// only in a law that is all but exact.
 static void consider(Fit *fit, Law law) {
     static const double clear_gain = 2, slight_gain = 1.1, nearly_exact = 0.004;
     double misses[MOST_POINTS];
@@ -101,7 +103,9 @@ static void consider(Fit *fit, Law law) {
     for (uint32_t k = 0; k < law.count; k++) {
         if (law.factors[k] < 0 && law.error > nearly_exact)
             return;
-        score *= (k ? clear_gain : 1) * (law.terms[k] > TERM_CONTENTION ? clear_gain : 1);
+        bool is_overhead = law.terms[k] <= TERM_ONE && !fit->is_noisy;
+        score *= !k ? 1 : is_overhead ? 1 + 3.0 / fit->count : clear_gain;
+        score *= law.terms[k] > TERM_CONTENTION ? clear_gain : 1;
         score *= law.terms[k] > TERM_ONE ? slight_gain * slight_gain : 1;
     }
     if (score * (fit->best.count == law.count ? slight_gain : 1) >= fit->best_score)
@@ -146,14 +150,15 @@ static void remove_bias(Law *law, const Point *points, uint32_t count) {
         law->factors[k] *= actual / predicted;
 }
 
-Law law_fit(Point *points, uint32_t count, unsigned allowed, bool leading) {
-    Fit fit = {.points = points, .count = count, .best_score = INFINITY};
+Law law_fit(Point *points, uint32_t count, LawRules rules) {
+    Fit fit = {
+        .points = points, .count = count, .is_noisy = rules.is_noisy, .best_score = INFINITY};
     uint32_t terms[TERM_COUNT], usable = 0;
-    allowed = prepare(&fit, allowed);
+    unsigned allowed = prepare(&fit, rules.terms);
     for (Term term = 0; term < TERM_COUNT; term++)
         if (allowed >> term & 1)
             terms[usable++] = term;
-    uint32_t firsts = leading ? MIN(usable, 1) : usable;
+    uint32_t firsts = rules.has_first ? MIN(usable, 1) : usable;
     for (uint32_t a = 0; a < firsts; a++)
         consider(&fit, (Law){.count = 1, .terms = {terms[a]}});
     for (uint32_t a = 0; a < firsts && fit.best.error > exact; a++)

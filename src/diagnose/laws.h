@@ -52,6 +52,11 @@ typedef struct {
     double miss; // set by the fit: the relative error when this point is left out
 } Point;
 
-// Takes the simplest law that is about as good as any. With `leading`, it has the first of the
-// allowed terms.
-Law law_fit(Point *points, uint32_t count, unsigned allowed, bool leading);
+typedef struct {
+    unsigned terms;
+    bool has_first; // the law must have the first of them
+    bool is_noisy;  // the points were measured, and may have drifted
+} LawRules;
+
+// Takes the simplest law that is about as good as any.
+Law law_fit(Point *points, uint32_t count, LawRules rules);

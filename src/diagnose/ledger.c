@@ -106,10 +106,10 @@ double ledger_leftover(const Ledger *ledger, const Setting *setting, uint32_t co
 }
 
 double ledger_quickest(const Ledger *ledger, uint32_t counter) {
-    enum { PART = 10 };
+    enum { FEWEST = 8, PART = 25 };
     const Sums *sums = &ledger->of[counter];
     uint32_t count = (uint32_t)sums->samples;
-    if (!sums->ratios || count < PART)
+    if (!sums->ratios || count < FEWEST)
         return NAN;
     median_of(sums->ratios, count); // which sorts them
     return sums->ratios[count / PART];
@@ -124,4 +124,10 @@ double least_deviation(const Setting *setting, const Norm *norm, uint32_t counte
     if (!setting->conditions.is_measured)
         return simulated;
     return norm->runs < FEWEST_SAMPLES ? from_few_runs : measured;
+}
+
+double least_mean_deviation(const Setting *setting, const Norm *norm, uint32_t counter) {
+    static const double of_a_busy_machine = 0.25;
+    return norm->scatter[counter].quick_spread > 0 ? of_a_busy_machine
+                                                   : least_deviation(setting, norm, counter);
 }

@@ -42,9 +42,12 @@ double sample_error(const Setting *setting, const Norm *norm, const Residuals *r
 double ledger_deviation(const Ledger *ledger, const Setting *setting, uint32_t counter);
 double ledger_leftover(const Ledger *ledger, const Setting *setting, uint32_t counter);
 
-// The lowest tenth of a clock's ratios; NaN where there are too few. A busy machine slows some
-// passes a lot, which moves their mean, whereas slower code slows the quickest as well.
+// The ratio that a clock's quickest few samples stay below; NaN where there are too few. A busy
+// machine slows some passes a lot, which moves their mean, whereas slower code slows the quickest
+// as well.
 double ledger_quickest(const Ledger *ledger, uint32_t counter);
 
-// A smaller deviation is never an alarm, however steady the good runs were.
+// A smaller deviation is never an alarm, however steady the good runs were. The second is for the
+// mean, which is trusted less where the quickest samples can be judged.
 double least_deviation(const Setting *setting, const Norm *norm, uint32_t counter);
+double least_mean_deviation(const Setting *setting, const Norm *norm, uint32_t counter);
