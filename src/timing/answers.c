@@ -81,4 +81,5 @@ void take_answers(Sm *sm, uint64_t quantum_start) {
     for (uint32_t i = 0; i < sm->access_count; i++)
         warp_at(sm, sm->accesses[i].warp)->inherited_pending = false;
     sm->request_count = sm->need_count = sm->access_count = 0;
+    note_misses(sm);
 }

@@ -29,6 +29,7 @@ void start_block(Sm *sm, unsigned place) {
         unsigned id = place * plan->warps_per_block + i;
         Warp *warp = memset(warp_at(sm, id), 0, plan->warp_bytes);
         warp->stream = &resident->trace->warps[warp_in_slot(plan, place, i)];
+        __builtin_prefetch(warp->stream->bytes);
         warp->resident = (uint8_t)place;
         sm->since[id] = warp_start(sm, id);
     }

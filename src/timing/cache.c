@@ -43,8 +43,7 @@ Cache l2_shape(const Gpu *gpu) {
 }
 
 unsigned cache_choose_way(const Cache *cache, const CacheSet *set, uint64_t number) {
-    uint64_t low = zero_bytes(set->prints[0]), high = zero_bytes(set->prints[1]);
-    unsigned empty = low ? lowest_bit(low) / 8 : high ? 8 + lowest_bit(high) / 8 : cache->ways;
+    unsigned empty = lowest_bit(ways_with(set, 0) | 1U << cache->ways);
     if (empty < cache->ways)
         return empty;
     return cache->policy->evict(set->state, cache->ways, line_hash(number)) % cache->ways;

@@ -4,14 +4,18 @@
 
 #include <stddef.h>
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
+#include "base/crew.h"
 #include "gpu/occupancy.h"
 #include "timing/replacement.h"
 
 typedef struct {
     uint64_t state;     // the replacement policy's
     uint64_t writes;    // the ways in the order in which they became dirty, as for make_latest
-    uint64_t prints[2]; // a byte for each way: 0 while empty, else part of its line's hash
+    uint8_t prints[16]; // for each way: 0 while empty, else part of its line's hash
 } CacheSet;
 
 typedef struct {
@@ -32,20 +36,24 @@ typedef struct {
     const ReplacementPolicy *policy;
 } Cache;
 
-#define EACH_BYTE UINT64_C(0x0101010101010101)
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
 // Without memory, until cache_attach.
 Cache l1_shape(const Gpu *gpu, const Occupancy *occupancy);
 Cache l2_shape(const Gpu *gpu);
 
+// The lines that follow then start where one of the host's does.
+static inline size_t cache_sets_bytes(const Cache *cache) {
+    return round_up(cache->set_count * sizeof(CacheSet), HOST_LINE_BYTES);
+}
+
 static inline size_t cache_bytes(const Cache *cache) {
-    return cache->set_count * (sizeof(CacheSet) + cache->ways * sizeof(CacheLine));
+    return cache_sets_bytes(cache) + (size_t)cache->set_count * cache->ways * sizeof(CacheLine);
 }
 
 static inline void cache_attach(Cache *cache, void *memory) {
     cache->sets = memory;
-    cache->lines = (CacheLine *)(cache->sets + cache->set_count);
+    cache->lines = (CacheLine *)((char *)memory + cache_sets_bytes(cache));
 }
 
 // Fibonacci hashing: any run of lines, and nearly any stride, spreads evenly over any count.
@@ -67,13 +75,21 @@ static inline size_t cache_set_of(const Cache *cache, uint64_t number) {
     return (size_t)hash_pick(hash, cache->sets_per_partition) * cache->partitions;
 }
 
-static inline uint64_t cache_print(uint64_t number) {
-    return ((line_hash(number) >> 25) & 0x7f) | 0x80;
+static inline uint8_t cache_print(uint64_t number) {
+    return (uint8_t)(line_hash(number) >> 25) | 0x80;
 }
 
-// The top bit of each byte that is zero, and rarely of one that is 1.
-static inline uint64_t zero_bytes(uint64_t word) {
-    return (word - EACH_BYTE) & ~word & (EACH_BYTE << 7);
+// A bit for each way that has this print.
+ALWAYS_INLINE unsigned ways_with(const CacheSet *set, uint8_t print) {
+#ifdef __SSE2__
+    __m128i prints = _mm_loadu_si128((const __m128i *)set->prints);
+    return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(prints, _mm_set1_epi8((char)print)));
+#else
+    unsigned ways = 0;
+    for (unsigned way = 0; way < sizeof set->prints; way++)
+        ways |= (unsigned)(set->prints[way] == print) << way;
+    return ways;
+#endif
 }
 
 ALWAYS_INLINE void cache_use(const Cache *cache, CacheSet *set, unsigned way, bool is_new) {
@@ -89,14 +105,11 @@ unsigned cache_choose_way(const Cache *cache, const CacheSet *set, uint64_t numb
 // NULL when the line is absent. Finding it counts as a use.
 ALWAYS_INLINE CacheLine *cache_find(const Cache *cache, size_t index, uint64_t number) {
     CacheSet *set = &cache->sets[index];
-    for (unsigned half = 0; half * 8 < cache->ways; half++) {
-        FOR_EACH_BIT (bit, zero_bytes(set->prints[half] ^ (cache_print(number) * EACH_BYTE))) {
-            unsigned way = half * 8 + (unsigned)bit / 8;
-            CacheLine *line = &cache->lines[index * cache->ways + way];
-            if (line->number == number) {
-                cache_use(cache, set, way, false);
-                return line;
-            }
+    FOR_EACH_BIT (way, ways_with(set, cache_print(number))) {
+        CacheLine *line = &cache->lines[index * cache->ways + way];
+        if (LIKELY(line->number == number)) {
+            cache_use(cache, set, (unsigned)way, false);
+            return line;
         }
     }
     return NULL;
@@ -110,19 +123,16 @@ ALWAYS_INLINE CacheLine *cache_replace(const Cache *cache, size_t index, uint64_
     unsigned way = LIKELY(cache->policy == &replace_lru) ? oldest_way(set->state, cache->ways)
                                                          : cache_choose_way(cache, set, number);
     CacheLine *line = &cache->lines[index * cache->ways + way];
-    uint64_t *prints = &set->prints[way / 8];
-    unsigned shift = way % 8 * 8;
-    if (evicted && (*prints >> shift) & 0xff)
+    if (evicted && set->prints[way])
         *evicted = *line;
-    *prints = (*prints & ~(UINT64_C(0xff) << shift)) | cache_print(number) << shift;
+    set->prints[way] = cache_print(number);
     cache_use(cache, set, way, true);
     return line;
 }
 
 // The line as it is, or else an empty one. The caller changes it and stores it at `*place`.
-ALWAYS_INLINE CacheLine cache_open(const Cache *cache, unsigned partition, uint64_t number,
-                                   CacheLine **place, CacheLine *evicted) {
-    size_t index = cache_set_of(cache, number) + partition;
+ALWAYS_INLINE CacheLine cache_open_set(const Cache *cache, size_t index, uint64_t number,
+                                       CacheLine **place, CacheLine *evicted) {
     *place = cache_find(cache, index, number);
     if (*place)
         return **place;
@@ -130,32 +140,34 @@ ALWAYS_INLINE CacheLine cache_open(const Cache *cache, unsigned partition, uint6
     return (CacheLine){.number = number};
 }
 
+ALWAYS_INLINE CacheLine cache_open(const Cache *cache, unsigned partition, uint64_t number,
+                                   CacheLine **place, CacheLine *evicted) {
+    return cache_open_set(cache, cache_set_of(cache, number) + partition, number, place, evicted);
+}
+
 // For a line that has just become dirty. Gives the one, if any, that must now be written back for
 // its set to stay within dirty_ways.
-ALWAYS_INLINE CacheLine *cache_note_dirty(const Cache *cache, unsigned partition,
-                                          const CacheLine *line) {
+ALWAYS_INLINE CacheLine *cache_note_dirty(const Cache *cache, size_t index, const CacheLine *line) {
     if (cache->dirty_ways >= cache->ways)
         return NULL;
-    size_t index = cache_set_of(cache, line->number) + partition;
     CacheSet *set = &cache->sets[index];
     CacheLine *lines = &cache->lines[index * cache->ways];
     make_latest(&set->writes, (unsigned)(line - lines));
     unsigned way = oldest_way(set->writes, cache->dirty_ways + 1);
-    bool is_held = (set->prints[way / 8] >> way % 8 * 8) & 0xff;
-    return is_held && lines[way].dirty ? &lines[way] : NULL;
+    return set->prints[way] && lines[way].dirty ? &lines[way] : NULL;
 }
 
-// The two steps of a lookup, asked of the host ahead of time. GCC drops a call that only
-// prefetches.
-ALWAYS_INLINE void cache_prefetch_sets(const Cache *cache, uint64_t number) {
-    __builtin_prefetch(&cache->sets[cache_set_of(cache, number)]);
-}
-
-ALWAYS_INLINE void cache_prefetch_line(const Cache *cache, unsigned partition, uint64_t number) {
-    uint64_t print = cache_print(number) * EACH_BYTE;
-    size_t index = cache_set_of(cache, number) + partition;
+// What a lookup will read, asked of the host ahead of time, once it has the set. GCC drops a call
+// that only prefetches.
+ALWAYS_INLINE void cache_prefetch_line(const Cache *cache, size_t index, uint64_t number) {
     const CacheSet *set = &cache->sets[index];
-    uint64_t low = zero_bytes(set->prints[0] ^ print), high = zero_bytes(set->prints[1] ^ print);
-    unsigned way = high ? 8 + lowest_bit(high) / 8 : oldest_way(set->state, cache->ways);
-    __builtin_prefetch(&cache->lines[index * cache->ways + (low ? lowest_bit(low) / 8 : way)]);
+    unsigned ways = ways_with(set, cache_print(number));
+    unsigned way = lowest_bit(ways | 1U << (16 + oldest_way(set->state, cache->ways))) % 16;
+    __builtin_prefetch(&cache->lines[index * cache->ways + way]);
+}
+
+// The same for cache_note_dirty.
+ALWAYS_INLINE void cache_prefetch_surplus(const Cache *cache, size_t index) {
+    unsigned way = oldest_way(cache->sets[index].writes, cache->dirty_ways);
+    __builtin_prefetch(&cache->lines[index * cache->ways + way]);
 }

@@ -35,7 +35,7 @@ typedef struct {
 typedef struct {
     // Its share of the runnable SMs. It mostly gets the same, and so finds them in its cache.
     _Alignas(HOST_LINE_BYTES) _Atomic uint32_t next;
-    uint32_t end;
+    uint32_t first, end;
     bool is_open; // the rest is set
     _Alignas(HOST_LINE_BYTES) OpTally *tallies;
     Agenda agenda;
@@ -63,7 +63,8 @@ struct Timing {
     uint32_t length;
     uint32_t *runnable; // the SMs that have yet to finish it
     uint32_t runnable_count;
-    uint32_t fed_count;  // the first of those, which are known to have what they wanted
+    uint32_t fed_count; // the first of those, which are known to have what they wanted
+    bool runs_backwards;
     uint64_t usual_work; // of a quantum, lately
 };
 

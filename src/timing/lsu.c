@@ -7,6 +7,8 @@ enum {
     LOCAL_LINE_BITS = 20,            // of one warp's local memory
 };
 
+#define EACH_COLUMN UINT64_C(0x0001000100010001)
+
 // An access on its way through the unit.
 typedef struct {
     const MachineOp *op;
@@ -26,15 +28,14 @@ static uint64_t line_number(const Sm *sm, unsigned id, TraceLine line) {
     return LOCAL_LINES | (warp * (bit_of(LOCAL_LINE_BITS) + 1021) + number);
 }
 
-static Request *add_request(Sm *sm, const Passage *passage, RequestKind kind, uint64_t number,
-                            unsigned sectors) {
+ALWAYS_INLINE Request *add_request(Sm *sm, const Passage *passage, RequestKind kind,
+                                   uint64_t number, unsigned sectors) {
     uint64_t start = sm->agenda->start;
     sm->needs[sm->need_count++] = (uint16_t)sm->request_count;
     Request *request = &sm->requests[sm->request_count++];
     *request = (Request){.line = number,
                          .leaves = (uint32_t)(passage->tick / TICKS_PER_CYCLE - start),
                          .fills = NO_LINE,
-                         .sm = (uint16_t)sm->index,
                          .issued = (uint8_t)(passage->now - start),
                          .kind = (uint8_t)kind,
                          .sectors = (uint8_t)sectors};
@@ -96,19 +97,20 @@ static void pass_line(Sm *sm, Passage *passage, unsigned id, TraceLine traced) {
 
 // L1's banks form four columns, one for each sector of a line. This has 16 bits for each column.
 static uint64_t columns_of(unsigned sectors) {
-    return (sectors * UINT64_C(0x0000200040008001)) & UINT64_C(0x0001000100010001);
+    return (sectors * UINT64_C(0x0000200040008001)) & EACH_COLUMN;
 }
 
 // In sectors. A run of words across two lines meets itself in one column, but in no bank. Where
 // execution did not count the passes over the banks, sectors in one column are taken to conflict.
 static uint64_t data_moved(uint64_t columns, unsigned lines, unsigned passes) {
-    uint64_t total = 0, deepest = 0;
-    for (; columns; columns >>= 16) {
-        total += columns & UINT16_MAX;
+    if (passes)
+        return (uint64_t)passes * (LINE_BYTES / SECTOR_BYTES);
+    if (lines <= 2)
+        return columns * EACH_COLUMN >> 48;
+    uint64_t deepest = 0;
+    for (; columns; columns >>= 16)
         deepest = MAX(deepest, columns & UINT16_MAX);
-    }
-    return lines <= 2 && !passes ? total
-                                 : (passes ? passes : deepest) * (LINE_BYTES / SECTOR_BYTES);
+    return deepest * (LINE_BYTES / SECTOR_BYTES);
 }
 
 // Two lines take one cycle. More meet in the four banks of tags, and cost three more on average.
@@ -122,8 +124,9 @@ static uint64_t pass_lines(Sm *sm, unsigned id, uint64_t now, unsigned count) {
     Warp *warp = warp_at(sm, id);
     const MachineOp *op = warp->op;
     seek_site(warp, op->site);
-    const uint8_t *lines = (const uint8_t *)(record_sites(warp) + warp->block->sites) +
-                           warp->lines_before * sizeof(TraceLine);
+    const uint8_t *lines = warp->stream->bytes + warp->stream->read + lines_offset(warp);
+    if (count > 2)
+        prefetch_tags(sm, warp, count);
     uint64_t start = MAX(sm->lsu_free_at, now * TICKS_PER_CYCLE), columns = 0;
     __builtin_prefetch(lines + count * sizeof(TraceLine));
     Passage passage = {.op = op, .now = now, .tick = start};
@@ -146,6 +149,17 @@ static uint64_t pass_lines(Sm *sm, unsigned id, uint64_t now, unsigned count) {
     return MAX(passage.done, (start + ticks - 1) / TICKS_PER_CYCLE + latency);
 }
 
+// Miss entries are taken and freed in order, so the next is free once its last user is done.
+void note_misses(Sm *sm) {
+    uint32_t entries = sm->plan->gpu->l1_misses_in_flight;
+    uint32_t entry = sm->miss_cursor + sm->request_count;
+    bool is_full =
+        sm->request_count >= entries || sm->need_count > MAX_REQUESTS - 2 * MAX_ACCESS_LINES;
+    uint64_t cycle = is_full ? NEVER : sm->miss_done[entry < entries ? entry : entry - entries];
+    sm->miss_entry_opens = cycle * TICKS_PER_CYCLE;
+    sm->gates[PIPE_GLOBAL] = MAX(sm->gates[PIPE_SHARED], sm->miss_entry_opens);
+}
+
 void issue_access(Sm *sm, unsigned id, uint64_t now) {
     Warp *warp = warp_at(sm, id);
     const MachineOp *op = warp->op;
@@ -163,6 +177,7 @@ void issue_access(Sm *sm, unsigned id, uint64_t now) {
 
     Stamp stamp = stamp_from(sm, op, done, site.lines ? STALL_GLOBAL_MEMORY : STALL_SHARED_MEMORY);
     if (sm->need_count != first_need) {
+        note_misses(sm);
         stamp = PENDING + sm->access_count;
         sm->accesses[sm->access_count++] = (Access){.op = op,
                                                     .done = done,

@@ -40,10 +40,26 @@ void memory_start(Memory *memory, Card *card, Slice *slices, Channel *channels) 
             memory->fetched_with[sectors] |= low_bits(together) << (sector - sector % together);
 }
 
+// Atomics go straight to the line's home.
+void memory_route(const Memory *memory, uint32_t sm, Request *requests, size_t count) {
+    const Mapping mapping = memory->mapping;
+    unsigned near = partition_of(&mapping, sm);
+    for (Request *request = requests; request < requests + count; request++) {
+        uint32_t channel = channel_of(&mapping, request->line);
+        uint32_t set = (uint32_t)cache_set_of(&memory->l2, request->line);
+        unsigned home = partition_of(&mapping, channel);
+        unsigned first = request->kind == REQUEST_ATOMIC ? home : near;
+        request->first_set = set + first;
+        request->home_set = set + home;
+        request->slice = (uint16_t)slice_of(&mapping, request->line, first);
+        request->channel = (uint16_t)channel;
+        request->is_far = home != near;
+    }
+}
+
 // A request to read takes as much of the inlet as one sector of data.
-static uint64_t use_slice(Memory *memory, const Request *request, unsigned partition,
-                          uint64_t now) {
-    Slice *slice = &memory->slices[slice_of(&memory->mapping, request->line, partition)];
+ALWAYS_INLINE uint64_t use_slice(Memory *memory, const Request *request, uint64_t now) {
+    Slice *slice = &memory->slices[request->slice];
     unsigned sectors = count_sectors(request->sectors);
     uint64_t ticks = sectors * memory->slice_ticks, tick = now * TICKS_PER_CYCLE;
     if (request->kind == REQUEST_ATOMIC) {
@@ -106,9 +122,9 @@ ALWAYS_INLINE void read_at_home(Memory *memory, Request *request, CacheLine *lin
 // own partition. A second write to a partial sector is taken to complete it.
 ALWAYS_INLINE void visit_home(Memory *memory, Request *request, unsigned sectors, uint64_t now,
                               uint32_t crossing) {
-    unsigned home = partition_of(&memory->mapping, request->channel);
     CacheLine evicted = {0}, *place;
-    CacheLine line = cache_open(&memory->l2, home, request->line, &place, &evicted);
+    CacheLine line =
+        cache_open_set(&memory->l2, request->home_set, request->line, &place, &evicted);
     memory->new_lines += !line.valid;
     request->latency += crossing;
     request->done += crossing;
@@ -122,7 +138,8 @@ ALWAYS_INLINE void visit_home(Memory *memory, Request *request, unsigned sectors
     *place = line;
     if (evicted.dirty)
         write_back(memory, request, now, evicted);
-    CacheLine *surplus = becomes_dirty ? cache_note_dirty(&memory->l2, home, place) : NULL;
+    CacheLine *surplus =
+        becomes_dirty ? cache_note_dirty(&memory->l2, request->home_set, place) : NULL;
     if (surplus) {
         write_back(memory, request, now, *surplus);
         surplus->dirty = surplus->partial = 0;
@@ -130,9 +147,10 @@ ALWAYS_INLINE void visit_home(Memory *memory, Request *request, unsigned sectors
 }
 
 // A copy is never dirty: writes go through it.
-static void visit_copy(Memory *memory, Request *request, unsigned partition, uint64_t now) {
+static void visit_copy(Memory *memory, Request *request, uint64_t now) {
     CacheLine evicted = {0}, *place;
-    CacheLine copy = cache_open(&memory->l2, partition, request->line, &place, &evicted);
+    CacheLine copy =
+        cache_open_set(&memory->l2, request->first_set, request->line, &place, &evicted);
     memory->new_lines += !copy.valid;
     bool is_read = request->kind == REQUEST_READ;
     unsigned onward = is_read ? request->sectors & ~copy.valid : request->sectors;
@@ -149,16 +167,13 @@ static void visit_copy(Memory *memory, Request *request, unsigned partition, uin
 }
 
 static void answer_from_l2(Memory *memory, Request *request, uint64_t now) {
-    unsigned near = partition_of(&memory->mapping, request->sm);
-    unsigned home = partition_of(&memory->mapping, request->channel);
-    bool is_atomic = request->kind == REQUEST_ATOMIC;
     request->latency = memory->gpu->l2_latency;
-    request->done = use_slice(memory, request, is_atomic ? home : near, now) + request->latency;
-    if (near == home || is_atomic)
+    request->done = use_slice(memory, request, now) + request->latency;
+    if (request->first_set == request->home_set)
         visit_home(memory, request, request->sectors, now,
-                   near == home ? 0 : memory->gpu->l2_far_cycles);
+                   request->is_far ? memory->gpu->l2_far_cycles : 0);
     else
-        visit_copy(memory, request, near, now);
+        visit_copy(memory, request, now);
 }
 
 static void answer_from_host(Memory *memory, Request *request, uint64_t now) {
@@ -174,11 +189,10 @@ static void answer_from_host(Memory *memory, Request *request, uint64_t now) {
 }
 
 ALWAYS_INLINE void prefetch_lines(const Memory *memory, const Request *request) {
-    const Mapping *mapping = &memory->mapping;
-    cache_prefetch_line(&memory->l2, partition_of(mapping, request->sm), request->line);
-    if (mapping->partitions > 1)
-        cache_prefetch_line(&memory->l2, partition_of(mapping, channel_of(mapping, request->line)),
-                            request->line);
+    cache_prefetch_line(&memory->l2, request->first_set, request->line);
+    if (memory->mapping.partitions > 1)
+        cache_prefetch_line(&memory->l2, request->home_set, request->line);
+    cache_prefetch_surplus(&memory->l2, request->kind == REQUEST_READ ? 0 : request->home_set);
 }
 
 void memory_answer(Memory *memory, uint64_t start, Request *const *requests, size_t count) {
@@ -187,11 +201,10 @@ void memory_answer(Memory *memory, uint64_t start, Request *const *requests, siz
         if (i + 3 * PREFETCH_DISTANCE < count)
             __builtin_prefetch(requests[i + 3 * PREFETCH_DISTANCE]);
         if (i + 2 * PREFETCH_DISTANCE < count)
-            cache_prefetch_sets(&memory->l2, requests[i + 2 * PREFETCH_DISTANCE]->line);
+            __builtin_prefetch(&memory->l2.sets[requests[i + 2 * PREFETCH_DISTANCE]->home_set]);
         if (i + PREFETCH_DISTANCE < count)
             prefetch_lines(memory, requests[i + PREFETCH_DISTANCE]);
         Request *request = requests[i];
-        request->channel = (uint16_t)channel_of(&memory->mapping, request->line);
         if (request->line & HOST_LINES)
             answer_from_host(memory, request, start + request->issued);
         else

@@ -40,6 +40,9 @@ static inline uint64_t dram_read_sectors(const Memory *memory) {
 // The caller provides zeroed slices and channels.
 void memory_start(Memory *memory, Card *card, Slice *slices, Channel *channels);
 
+// Says where an SM's requests go. Many threads may do so at once, but not during memory_answer.
+void memory_route(const Memory *memory, uint32_t sm, Request *requests, size_t count);
+
 // Answers the requests of the quantum that began at cycle `start`, which are in order of issue.
 void memory_answer(Memory *memory, uint64_t start, Request *const *requests, size_t count);
 

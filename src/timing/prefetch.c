@@ -1,30 +1,60 @@
-// The SMs together outgrow the host's caches, so each begins its quantum cold. Fetching its state
-// in bulk is far cheaper than missing on it piece by piece. Nothing here changes an answer.
+// The SMs together outgrow the host's caches, so each begins its quantum cold. Asking for all that
+// it will need at once is far cheaper than missing on it piece by piece. Nothing here changes an
+// answer.
 #include "timing/sm.h"
 
-enum { BUSY_WARPS = 8, BUSY_REQUESTS = 32 };
+enum { BUSY_SCHEDULERS = 4, BUSY_BLOCKS = 8, MOST_WARP_BYTES = 512 };
 
 ALWAYS_INLINE void prefetch_range(const void *start, size_t bytes) {
-    for (size_t offset = 0; offset < bytes; offset += HOST_LINE_BYTES)
-        __builtin_prefetch((const char *)start + offset, 0, 2);
+    const char *end = (const char *)start + bytes;
+    for (const char *at = (const char *)start - (uintptr_t)start % HOST_LINE_BYTES; at < end;
+         at += HOST_LINE_BYTES)
+        __builtin_prefetch(at, 0, 2);
 }
 
-void prefetch_sm(const Sm *sm) {
-    const SmPlan *plan = sm->plan;
-    size_t warps = (size_t)sm->resident_count * plan->warps_per_block;
-    if (warps < BUSY_WARPS)
-        return;
-    prefetch_range(sm, sizeof *sm);
-    prefetch_range(sm->requests, sm->request_count * sizeof(Request));
-    prefetch_range(sm->accesses, sm->access_count * sizeof(Access));
-    prefetch_range(sm->warps, plan->blocks_per_sm * plan->warps_per_block * plan->warp_bytes);
-    if (sm->request_count >= BUSY_REQUESTS)
-        prefetch_range(sm->l1.sets, cache_bytes(&sm->l1));
-    for (uint32_t age = 0; age < sm->resident_count; age++) {
-        FOR_EACH_BIT (id, sm->by_age[age]) {
-            const TraceStream *stream = warp_at(sm, id)->stream;
-            if (stream->read != stream->written)
-                __builtin_prefetch(stream->bytes + stream->read, 0, 2);
-        }
+void prefetch_sm(const Sm *sm, const Request *requests, uint32_t request_count) {
+    prefetch_range(sm, offsetof(Sm, gates[PIPE_COUNT + BUSY_SCHEDULERS * PIPE_SHARED]));
+    prefetch_range(sm->by_age, BUSY_BLOCKS * sizeof *sm->by_age);
+    prefetch_range(requests, request_count * sizeof *requests);
+}
+
+void prefetch_warps(const Sm *sm, uint64_t warps) {
+    FOR_EACH_BIT (id, warps)
+        prefetch_range(warp_at(sm, id), MIN(sm->warp_bytes, MOST_WARP_BYTES));
+}
+
+void prefetch_answers(const Sm *sm) {
+    prefetch_range(sm->accesses, sm->access_count * sizeof *sm->accesses);
+    prefetch_range(sm->needs, sm->need_count * sizeof *sm->needs);
+    uint32_t before_wrap = sm->plan->gpu->l1_misses_in_flight - sm->miss_cursor;
+    prefetch_range(sm->miss_done + sm->miss_cursor,
+                   MIN(2 * sm->request_count, before_wrap) * sizeof *sm->miss_done);
+    for (const Request *request = sm->requests; request < sm->requests + sm->request_count;
+         request++)
+        __builtin_prefetch(&sm->l1.lines[request->fills == NO_LINE ? 0 : request->fills]);
+}
+
+// What lies beyond the record's own lines may be anything, and at worst wastes a prefetch.
+void prefetch_tags(const Sm *sm, const Warp *warp, unsigned lines) {
+    const TraceStream *stream = warp->stream;
+    size_t at = stream->read + lines_offset(warp);
+    for (; lines && at + sizeof(TraceLine) <= stream->written; lines--, at += sizeof(TraceLine)) {
+        size_t set = cache_set_of(&sm->l1, trace_line_number(trace_line_at(stream->bytes + at)));
+        __builtin_prefetch(&sm->l1.sets[set]);
+        __builtin_prefetch(&sm->l1.lines[set * sm->l1.ways]);
     }
+}
+
+void prefetch_records(const Sm *sm, uint64_t warps) {
+    uint64_t reaching = 0;
+    FOR_EACH_BIT (id, warps) {
+        const Warp *warp = warp_at(sm, id);
+        __builtin_prefetch(warp->stream);
+        __builtin_prefetch(warp->record);
+        __builtin_prefetch(warp->record + lines_offset(warp));
+        __builtin_prefetch(warp->record + lines_offset(warp) + HOST_LINE_BYTES);
+        reaching |= (uint64_t)(warp->site < warp->block->sites_with_lines) << id;
+    }
+    FOR_EACH_BIT (id, reaching)
+        prefetch_tags(sm, warp_at(sm, id), FIRST_LINES);
 }

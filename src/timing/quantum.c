@@ -51,6 +51,7 @@ bool open_quantum(Timing *timing) {
         wake = MIN(wake, timing->notices[i].wake);
     timing->start = MAX(timing->start, wake);
     timing->runnable_count = 0;
+    timing->runs_backwards = !timing->runs_backwards;
     for (uint32_t i = 0; i < timing->sm_count; i++) {
         const SmNotice *notice = &timing->notices[i];
         if (notice->wake >= timing->start + timing->length)
@@ -77,6 +78,7 @@ static void run_sm(const Timing *timing, Desk *desk, uint32_t index) {
     notice->work += (uint32_t)(sm->counters.issued - issued);
     if (!notice->wanted) {
         notice->wake = sm_end_quantum(sm);
+        memory_route(&timing->memory, index, sm->requests, sm->request_count);
         notice->work += notice->request_count = sm->request_count;
         notice->finished = sm->finished;
         sm->finished = 0;
@@ -86,6 +88,19 @@ static void run_sm(const Timing *timing, Desk *desk, uint32_t index) {
     }
 }
 
+// Quanta go through a share in opposite directions, so that each starts with what is still cached.
+static void run_turn_of(const Timing *timing, Desk *desk, uint32_t first, uint32_t end,
+                        uint32_t turn) {
+    const uint32_t *index =
+        &timing->runnable[timing->runs_backwards ? first + end - 1 - turn : turn];
+    if (turn + 1 < end) {
+        uint32_t next = index[timing->runs_backwards ? -1 : 1];
+        prefetch_sm(timing->sms[next], timing->notices[next].requests,
+                    timing->notices[next].request_count);
+    }
+    run_sm(timing, desk, *index);
+}
+
 // A worker's own share comes first, and then what is left of the others'.
 static void run_shares(void *context, uint32_t task, uint32_t worker) {
     (void)task;
@@ -93,14 +108,14 @@ static void run_shares(void *context, uint32_t task, uint32_t worker) {
     for (uint32_t i = 0; i < timing->desk_count; i++) {
         Desk *owner = &timing->desks[(worker + i) % timing->desk_count];
         for (uint32_t next; owner->next < owner->end && (next = owner->next++) < owner->end;)
-            run_sm(timing, desk_of(timing, worker), timing->runnable[next]);
+            run_turn_of(timing, desk_of(timing, worker), owner->first, owner->end, next);
     }
 }
 
 static void share_out(Timing *timing, uint32_t threads) {
     uint32_t count = timing->runnable_count;
     for (uint32_t i = 0; i < timing->desk_count; i++) {
-        timing->desks[i].next = count * MIN(i, threads) / threads;
+        timing->desks[i].next = timing->desks[i].first = count * MIN(i, threads) / threads;
         timing->desks[i].end = count * MIN(i + 1, threads) / threads;
     }
     crew_run(timing->launch.crew, threads, run_shares, timing);
@@ -114,7 +129,7 @@ bool run_sms(Timing *timing) {
         share_out(timing, (uint32_t)threads);
     else
         for (uint32_t i = 0; i < count; i++)
-            run_sm(timing, timing->desks, timing->runnable[i]);
+            run_turn_of(timing, timing->desks, 0, count, i);
     timing->runnable_count = timing->fed_count = 0;
     for (uint32_t i = 0; i < count; i++)
         if (timing->notices[timing->runnable[i]].wanted)

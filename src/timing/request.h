@@ -26,5 +26,8 @@ typedef struct {
         uint8_t updates; // of an atomic, to its busiest address
         uint8_t partial; // the sectors that a write does not cover
     };
-    uint16_t sm, channel; // the second is filled in with the answer
+    // Its route, which memory_route fills in.
+    uint32_t first_set, home_set; // of L2: in the partition that it goes to first, and at its home
+    uint16_t slice, channel;
+    bool is_far; // its home is in another partition than its SM
 } Request;

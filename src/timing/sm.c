@@ -3,55 +3,23 @@
 // and the warp put in the agenda for the cycle at which its operands are ready.
 #include "timing/sm.h"
 
-// How much work may be queued in front of the load-store unit, in cycles.
-enum { LSU_QUEUE_CYCLES = 32 };
 enum { TRACE_LOOKAHEAD = 64 }; // bytes
-
-static void *carve(char **next, size_t count, size_t item_size) {
-    void *part = *next;
-    *next += round_up(count * item_size, sizeof(uint64_t));
-    return part;
-}
-
-size_t sm_bytes(const SmPlan *plan) {
-    size_t bytes = sizeof(Sm) + plan->blocks_per_sm * (plan->warps_per_block * plan->warp_bytes) +
-                   plan->blocks_per_sm * sizeof(Resident) + cache_bytes(&plan->l1) +
-                   plan->code_cache.chunks * sizeof(CodeChunk) +
-                   plan->gpu->l1_misses_in_flight * sizeof(uint64_t) +
-                   MAX_REQUESTS * (sizeof(Request) + sizeof(uint16_t) + sizeof(Access)) +
-                   sizeof(Agenda);
-    return round_up(bytes, _Alignof(Sm));
-}
-
-Sm *sm_create(const SmPlan *plan, uint32_t index, void *memory) {
-    char *next = memory;
-    Sm *sm = carve(&next, 1, sizeof(Sm));
-    *sm = (Sm){.plan = plan, .index = index, .l1 = plan->l1};
-    sm->warps = carve(&next, plan->blocks_per_sm * plan->warps_per_block, plan->warp_bytes);
-    sm->residents = carve(&next, plan->blocks_per_sm, sizeof(Resident));
-    sm->miss_done = carve(&next, plan->gpu->l1_misses_in_flight, sizeof(uint64_t));
-    cache_attach(&sm->l1, carve(&next, 1, cache_bytes(&sm->l1)));
-    sm->code_chunks = carve(&next, plan->code_cache.chunks, sizeof(CodeChunk));
-    memset(sm->code_chunks, 0, plan->code_cache.chunks * sizeof(CodeChunk));
-    sm->needs = carve(&next, MAX_REQUESTS, sizeof(uint16_t));
-    sm->requests = carve(&next, MAX_REQUESTS, sizeof(Request));
-    sm->accesses = carve(&next, MAX_REQUESTS, sizeof(Access));
-    sm->put_aside = carve(&next, 1, sizeof(Agenda));
-    memset(sm->miss_done, 0, plan->gpu->l1_misses_in_flight * sizeof(uint64_t));
-    memset(sm->l1.sets, 0, sm->l1.set_count * sizeof(CacheSet));
-    return sm;
-}
 
 ALWAYS_INLINE void wake_at(Agenda *agenda, uint64_t warps, uint64_t cycle) {
     agenda->due[MIN(cycle - agenda->start, agenda->length)] |= warps;
 }
 
-ALWAYS_INLINE void await_stamp(Sm *sm, unsigned id, Stamp stamp) {
-    uint64_t cycles =
-        stall_until(sm, id, stamp >> STAMP_SHIFT, (Stall)(stamp & low_bits(REASON_BITS)));
-    uint64_t cause = stamp >> REASON_BITS & low_bits(CAUSE_BITS);
-    if (cause)
-        sm->tallies[cause - 1].caused += cycles;
+// Gives the cycle at which the wait ends. Whether there is any is too hard to predict for a branch.
+ALWAYS_INLINE uint64_t await_stamp(Sm *sm, const Warp *warp, unsigned id, Stamp stamp) {
+    uint64_t since = sm->since[id], until = MAX(stamp >> STAMP_SHIFT, since),
+             cycles = until - since;
+    uint64_t reason = stamp & low_bits(REASON_BITS),
+             cause = stamp >> REASON_BITS & low_bits(CAUSE_BITS);
+    sm->since[id] = until;
+    sm->counters.stalls[reason] += cycles;
+    tally_of(sm, warp)->stalls[reason] += cycles;
+    sm->tallies[cause - (cause != 0)].caused += cycles & -(uint64_t)(cause != 0);
+    return until;
 }
 
 // Looks at the operands of the warp's next operation.
@@ -66,16 +34,14 @@ ALWAYS_INLINE void await_operands(Sm *sm, Agenda *agenda, const Warp *warp, unsi
         sm->unanswered |= bit_of(id);
         return;
     }
-    if (latest >> STAMP_SHIFT > sm->since[id])
-        await_stamp(sm, id, latest);
     sm->wanting[op->pipe] |= bit_of(id);
-    wake_at(agenda, bit_of(id), sm->since[id]);
+    sm->pipe_of[id] = op->pipe;
+    wake_at(agenda, bit_of(id), await_stamp(sm, warp, id, latest));
 }
 
 static void leave_record(Warp *warp) {
     seek_site(warp, warp->block->sites_with_lines);
-    warp->stream->read += (uint32_t)(sizeof(uint32_t) + warp->block->sites * sizeof(TraceSite) +
-                                     warp->lines_before * sizeof(TraceLine));
+    warp->stream->read += (uint32_t)lines_offset(warp);
     warp->site = warp->lines_before = 0;
 }
 
@@ -99,6 +65,9 @@ ALWAYS_INLINE bool fetch(Sm *sm, Agenda *agenda, unsigned id) {
                         STALL_BRANCH);
         __builtin_prefetch(stream->bytes + MIN(stream->read + TRACE_LOOKAHEAD, stream->written));
         warp->block = &sm->plan->code->blocks[head];
+        warp->record = stream->bytes + stream->read;
+        if (warp->block->sites_with_lines)
+            prefetch_tags(sm, warp, FIRST_LINES);
         warp->op = &sm->plan->code->ops.items[warp->block->first_op];
         warp->tally_offset = warp->block->first_op * sizeof(OpTally);
         if (UNLIKELY(sm->plan->code_cache.chunks))
@@ -148,17 +117,15 @@ ALWAYS_INLINE void count_issue(Sm *sm, const Warp *warp, unsigned id, uint64_t n
     sm->since[id] = now + 1;
 }
 
-ALWAYS_INLINE void issue(Sm *sm, Agenda *agenda, unsigned scheduler, unsigned id, uint64_t now) {
+ALWAYS_INLINE void issue(Sm *sm, Agenda *agenda, uint64_t *gate, unsigned id, uint64_t now) {
     Warp *warp = warp_at(sm, id);
     const MachineOp *op = warp->op;
     sm->ready &= ~bit_of(id);
     sm->wanting[op->pipe] &= ~bit_of(id);
-    sm->last_issued = (sm->last_issued & ~sm->plan->scheduler_warps[scheduler]) | bit_of(id);
     count_issue(sm, warp, id, now);
 
     if (op->kind == OP_ARITHMETIC) {
-        uint64_t *free_at = &sm->pipe_free_at[scheduler][op->pipe];
-        *free_at = MAX(*free_at, now * TICKS_PER_CYCLE) + op->busy;
+        *gate = MAX(*gate, now * TICKS_PER_CYCLE) + op->busy;
         sm->counters.pipe_ticks[op->pipe] += op->busy;
         put_results(sm, warp, op, stamp_at(now + op->latency, STALL_DEPENDENCY));
     } else {
@@ -183,31 +150,14 @@ ALWAYS_INLINE void issue(Sm *sm, Agenda *agenda, unsigned scheduler, unsigned id
     }
 }
 
-// Miss entries are taken and freed in order, so the next is free once its last user is done.
-static uint64_t miss_entry_opens(const Sm *sm) {
-    uint32_t entries = sm->plan->gpu->l1_misses_in_flight;
-    if (sm->request_count >= entries || sm->need_count > MAX_REQUESTS - 2 * MAX_ACCESS_LINES)
-        return NEVER;
-    uint32_t entry = sm->miss_cursor + sm->request_count;
-    return sm->miss_done[entry < entries ? entry : entry - entries];
-}
-
-// The first cycle at which the pipe takes another operation.
-ALWAYS_INLINE uint64_t pipe_opens(const Sm *sm, unsigned scheduler, Pipe pipe) {
-    if (pipe < PIPE_SHARED)
-        return sm->pipe_free_at[scheduler][pipe] / TICKS_PER_CYCLE;
-    uint64_t drained = sm->lsu_free_at / TICKS_PER_CYCLE;
-    uint64_t opens = MAX(drained, LSU_QUEUE_CYCLES) - LSU_QUEUE_CYCLES;
-    uint64_t entry = pipe == PIPE_GLOBAL ? miss_entry_opens(sm) : 0;
-    return MAX(opens, entry);
-}
-
-ALWAYS_INLINE unsigned choose_warp(const Sm *sm, unsigned scheduler, uint64_t candidates) {
+ALWAYS_INLINE unsigned choose_warp(const Sm *sm, uint64_t candidates, uint64_t last) {
+    const SmPlan *plan = sm->plan;
+    if (LIKELY(plan->choose == schedule_round_robin))
+        return next_in_turn(candidates, last);
     if (!(candidates & (candidates - 1)))
         return lowest_bit(candidates);
-    const SmPlan *plan = sm->plan;
     return plan->choose(&(SchedulerView){.ready = candidates,
-                                         .last = sm->last_issued & plan->scheduler_warps[scheduler],
+                                         .last = last,
                                          .blocks = sm->by_age,
                                          .block_count = sm->resident_count,
                                          .schedulers = plan->gpu->schedulers_per_sm});
@@ -224,18 +174,20 @@ ALWAYS_INLINE void throttle(Sm *sm, Agenda *agenda, uint64_t warps, Pipe pipe, u
     wake_at(agenda, warps, opens);
 }
 
-ALWAYS_INLINE void schedule(Sm *sm, Agenda *agenda, unsigned scheduler, uint64_t now) {
-    uint64_t candidates = sm->ready & sm->plan->scheduler_warps[scheduler];
+ALWAYS_INLINE void schedule(Sm *sm, Agenda *agenda, unsigned scheduler, uint64_t candidates,
+                            uint64_t last, uint64_t now) {
     do {
-        unsigned id = choose_warp(sm, scheduler, candidates);
-        Pipe pipe = warp_at(sm, id)->op->pipe;
-        uint64_t opens = pipe_opens(sm, scheduler, pipe);
+        unsigned id = choose_warp(sm, candidates, last);
+        Pipe pipe = sm->pipe_of[id];
+        uint64_t *gate = gate_of(sm, scheduler, pipe), opens = *gate / TICKS_PER_CYCLE;
         if (opens <= now) {
-            issue(sm, agenda, scheduler, id, now);
+            sm->last_issued ^= last ^ bit_of(id);
+            issue(sm, agenda, gate, id, now);
             return;
         }
-        throttle(sm, agenda, candidates & sm->wanting[pipe], pipe, now, opens);
-        candidates &= sm->ready;
+        uint64_t blocked = candidates & sm->wanting[pipe];
+        throttle(sm, agenda, blocked, pipe, now, opens);
+        candidates &= ~blocked;
     } while (candidates);
 }
 
@@ -243,29 +195,41 @@ ALWAYS_INLINE void schedule(Sm *sm, Agenda *agenda, unsigned scheduler, uint64_t
 ALWAYS_INLINE void run_cycle(Sm *sm, Agenda *agenda, uint64_t now) {
     const uint64_t past_last_user = sm->past_last_user;
     for (uint64_t left = sm->ready; left;) {
-        uint64_t first = left & past_last_user ? left & past_last_user : left;
-        unsigned scheduler = sm->plan->scheduler_of[lowest_bit(first)];
-        left &= ~sm->plan->scheduler_warps[scheduler];
-        schedule(sm, agenda, scheduler, now);
+        unsigned first = lowest_bit(left & past_last_user ? left & past_last_user : left);
+        uint64_t mates = sm->plan->mates[first];
+        schedule(sm, agenda, sm->plan->scheduler_of[first], left & mates, sm->last_issued & mates,
+                 now);
+        left &= ~mates;
     }
 }
 
+// Of these warps, those whose wait ends within the quantum.
+static uint64_t warps_due(const Sm *sm, uint64_t warps) {
+    uint64_t due = 0, end = sm->agenda->start + sm->agenda->length;
+    FOR_EACH_BIT (id, warps)
+        due |= (uint64_t)(sm->since[id] < end) << id;
+    return due;
+}
+
 void sm_begin_quantum(Sm *sm, uint64_t starting_places) {
-    prefetch_sm(sm);
     Agenda *agenda = sm->agenda;
+    uint64_t answered = sm->unanswered, due = warps_due(sm, sm->later);
+    prefetch_warps(sm, due | answered);
     agenda->cursor = 0;
-    FOR_EACH_BIT (id, sm->later)
+    agenda->due[agenda->length] = sm->later & ~due;
+    FOR_EACH_BIT (id, due)
         wake_at(agenda, bit_of(id), MAX(sm->since[id], agenda->start));
     if (sm->access_count) {
         // An SM with requests runs in the very next quantum.
+        prefetch_answers(sm);
         take_answers(sm, agenda->start - agenda->length);
-        uint64_t answered = sm->unanswered;
         sm->unanswered = 0;
         FOR_EACH_BIT (id, answered)
             await_operands(sm, agenda, warp_at(sm, id), id);
     }
     FOR_EACH_BIT (place, starting_places)
         start_block(sm, place);
+    prefetch_records(sm, due | warps_due(sm, answered));
 }
 
 uint64_t sm_end_quantum(Sm *sm) {
@@ -278,6 +242,15 @@ uint64_t sm_end_quantum(Sm *sm) {
     FOR_EACH_BIT (id, sm->later)
         wake = MIN(wake, sm->since[id]);
     return wake;
+}
+
+ALWAYS_INLINE unsigned next_due(const uint64_t *due, unsigned cursor, unsigned length) {
+    while (cursor + 4 <= length &&
+           !(due[cursor] | due[cursor + 1] | due[cursor + 2] | due[cursor + 3]))
+        cursor += 4;
+    while (cursor < length && !due[cursor])
+        cursor++;
+    return cursor;
 }
 
 const TraceStream *sm_run(Sm *sm) {
@@ -294,8 +267,7 @@ const TraceStream *sm_run(Sm *sm) {
             }
         }
         if (!sm->ready)
-            while (cursor < length && !agenda->due[cursor])
-                cursor++;
+            cursor = next_due(agenda->due, cursor, length);
         if (cursor == length)
             return NULL;
         sm->ready |= agenda->due[cursor];

@@ -11,9 +11,13 @@
 #include "timing/scheduler.h"
 #include "trace/trace.h"
 
+// How much work may be queued in front of the load-store unit.
+enum { LSU_QUEUE_TICKS = 32 * TICKS_PER_CYCLE };
+
 enum {
     MAX_WARPS = 64, // so that any set of them is one word
     MAX_SCHEDULERS = 8,
+    FIRST_LINES = 3, // whose tags are prefetched before a warp needs them
     // An access waits for the next quantum unless its most lines would fit in both lists.
     MAX_REQUESTS = 1280,
     MAX_ACCESS_LINES = UINT8_MAX,
@@ -40,6 +44,7 @@ typedef struct {
     const MachineOp *fetched_end; // where it must next ask the instruction cache; or NULL
     const MachineBlock *block;    // NULL before the first
     TraceStream *stream;
+    const uint8_t *record;       // where that last was: only good for prefetching
     uint32_t site, lines_before; // a cursor in the block's record: lines of the sites before it
     uint32_t tally_offset;       // of the operation's, in bytes
     uint32_t awaited_phase;
@@ -101,7 +106,7 @@ typedef struct {
     CodeCachePlan code_cache;
     uint32_t warps_per_block, blocks_per_sm;
     size_t warp_bytes;
-    uint64_t scheduler_warps[MAX_SCHEDULERS];
+    uint64_t mates[MAX_WARPS]; // the warps that share each warp's scheduler
     uint8_t scheduler_of[MAX_WARPS];
     Cache l1; // its shape
     // In ticks: the least for any access, and for a texture's; then for each sector.
@@ -129,12 +134,13 @@ typedef struct {
     uint64_t later;      // ready in a later quantum
 
     char *warps;
+    size_t warp_bytes;
     uint64_t wanting[PIPE_COUNT]; // warps whose next operation needs that pipe
+    uint8_t pipe_of[MAX_WARPS];   // the same, the other way round
     uint64_t throttled;           // ready warps whose pipe has been found full
     uint64_t last_issued;         // for each scheduler, the warp that it last issued from
     uint64_t past_last_user;      // warps after the last that used the load-store unit
-    uint64_t pipe_free_at[MAX_SCHEDULERS][PIPE_SHARED]; // ticks
-    uint64_t since[MAX_WARPS]; // the cycle up to which each warp's time is accounted for
+    uint64_t since[MAX_WARPS];    // the cycle up to which each warp's time is accounted for
     SmCounters counters;
 
     CodeChunk *code_chunks;
@@ -142,7 +148,6 @@ typedef struct {
     uint64_t barrier_free_at; // the SM counts one arrival at a time
 
     Resident *residents;
-    uint64_t by_age[MAX_WARPS]; // the warps of each resident block, oldest first
     uint32_t resident_count;
     uint64_t finished;                    // places
     uint64_t active_since, counted_until; // for active_cycles
@@ -151,17 +156,24 @@ typedef struct {
     Cache l1;
     uint64_t lsu_free_at, up_free_at, down_free_at; // ticks
     uint64_t *miss_done;                            // a ring: when each miss entry is free again
+    uint64_t miss_entry_opens;                      // the tick
     uint32_t miss_cursor;
     uint32_t request_count, need_count, access_count;
     Request *requests;
     uint16_t *needs; // indices of requests
     Access *accesses;
     Agenda *put_aside; // while it waits for its trace in the midst of a quantum
+
+    // Only the beginnings of these are much used.
+    uint64_t gates[PIPE_COUNT + MAX_SCHEDULERS * PIPE_SHARED]; // see gate_of
+    uint64_t by_age[MAX_WARPS]; // the warps of each resident block, oldest first
 } Sm;
 
-// sm.c
+// sm_layout.c
 size_t sm_bytes(const SmPlan *plan);
 Sm *sm_create(const SmPlan *plan, uint32_t index, void *memory);
+
+// sm.c
 void sm_begin_quantum(Sm *sm, uint64_t starting_places);
 // Runs to the end of the quantum and gives NULL, or gives the stream that it must have more of.
 const TraceStream *sm_run(Sm *sm);
@@ -182,9 +194,14 @@ void await_code(Sm *sm, unsigned id);
 
 // lsu.c
 void issue_access(Sm *sm, unsigned id, uint64_t now);
+void note_misses(Sm *sm); // after the requests or their answers have changed
 
 // prefetch.c
-void prefetch_sm(const Sm *sm);
+void prefetch_sm(const Sm *sm, const Request *requests, uint32_t request_count);
+void prefetch_warps(const Sm *sm, uint64_t warps);
+void prefetch_answers(const Sm *sm);
+void prefetch_records(const Sm *sm, uint64_t warps);
+void prefetch_tags(const Sm *sm, const Warp *warp, unsigned lines);
 
 // scoreboard.c
 void put_all_results(Sm *sm, Warp *warp, const MachineOp *op, Stamp stamp);
@@ -193,7 +210,7 @@ void put_all_results(Sm *sm, Warp *warp, const MachineOp *op, Stamp stamp);
 void take_answers(Sm *sm, uint64_t quantum_start);
 
 static inline Warp *warp_at(const Sm *sm, unsigned id) {
-    return (Warp *)(sm->warps + id * sm->plan->warp_bytes);
+    return (Warp *)(sm->warps + id * sm->warp_bytes);
 }
 
 static inline uint64_t bit_of(unsigned index) {
@@ -243,11 +260,26 @@ static inline void seek_site(Warp *warp, uint32_t site) {
     warp->lines_before = lines;
 }
 
+// The lines of the site at the cursor, from the start of the record.
+static inline size_t lines_offset(const Warp *warp) {
+    return sizeof(uint32_t) + warp->block->sites * sizeof(TraceSite) +
+           warp->lines_before * sizeof(TraceLine);
+}
+
+// Holds the tick from which the pipe takes another operation. The load-store unit's two pipes serve
+// all schedulers.
+static inline uint64_t *gate_of(Sm *sm, unsigned scheduler, Pipe pipe) {
+    return &sm->gates[pipe + (pipe < PIPE_SHARED) * (PIPE_COUNT + scheduler * PIPE_SHARED)];
+}
+
 // Queues `ticks` of work for the load-store unit, and gives the tick at which it starts.
 static inline uint64_t use_lsu(Sm *sm, Pipe pipe, uint64_t now, uint64_t ticks) {
     uint64_t start = MAX(sm->lsu_free_at, now * TICKS_PER_CYCLE);
     sm->lsu_free_at = start + ticks;
     sm->counters.pipe_ticks[pipe] += ticks;
+    uint64_t opens = MAX(start + ticks, LSU_QUEUE_TICKS) - LSU_QUEUE_TICKS;
+    sm->gates[PIPE_SHARED] = opens;
+    sm->gates[PIPE_GLOBAL] = MAX(opens, sm->miss_entry_opens);
     return start;
 }
 

@@ -2,6 +2,7 @@
 // order of issue, and finished blocks are replaced. A quantum is too short for an answer or a new
 // block to arrive within it, so no SM can miss anything by running ahead.
 #include "timing/launch.h"
+#include "timing/layout.h"
 
 enum { LEAST_DISPATCH_QUANTUM = 16 };
 
@@ -29,9 +30,13 @@ static SmPlan plan_sms(const Gpu *gpu, const TimedLaunch *launch) {
         .l1_ticks = ticks_for(SECTOR_BYTES, gpu->l1_bytes_per_clock),
         .link_ticks = ticks_for(SECTOR_BYTES, gpu->link_bytes_per_clock),
     };
-    for (unsigned id = 0; id < MAX_WARPS; id++) {
-        plan.scheduler_of[id] = (uint8_t)(id % gpu->schedulers_per_sm);
-        plan.scheduler_warps[plan.scheduler_of[id]] |= bit_of(id);
+    uint64_t first_schedulers = 0;
+    for (unsigned id = 0; id < MAX_WARPS; id += gpu->schedulers_per_sm)
+        first_schedulers |= bit_of(id);
+    for (unsigned id = 0, scheduler = 0; id < plan.blocks_per_sm * plan.warps_per_block; id++) {
+        plan.scheduler_of[id] = (uint8_t)scheduler;
+        plan.mates[id] = first_schedulers << scheduler;
+        scheduler = scheduler + 1 < gpu->schedulers_per_sm ? scheduler + 1 : 0;
     }
     return plan;
 }
@@ -47,30 +52,20 @@ typedef struct {
         tallies, size;
 } Layout;
 
-static size_t make_room(Layout *layout, size_t count, size_t item_bytes) {
-    size_t offset = layout->size;
-    layout->size += round_up(count * item_bytes, HOST_LINE_BYTES);
-    return offset;
-}
-
 static Layout lay_out(const SmPlan *plan, size_t sms, size_t desks) {
     Layout layout = {.size = sizeof(Timing)};
-    layout.slices = make_room(&layout, plan->gpu->l2_slices, sizeof(Slice));
-    layout.channels = make_room(&layout, plan->gpu->dram_channels, sizeof(Channel));
-    layout.vacancies = make_room(&layout, sms * plan->blocks_per_sm, sizeof(Vacancy));
-    layout.sm_pointers = make_room(&layout, sms, sizeof(Sm *));
-    layout.notices = make_room(&layout, sms, sizeof(SmNotice));
-    layout.runnable = make_room(&layout, sms, sizeof(uint32_t));
-    layout.desks = make_room(&layout, desks, sizeof(Desk));
-    layout.sms = make_room(&layout, sms, sm_bytes(plan));
-    layout.moments = make_room(&layout, 1, moments_bytes(plan->gpu));
-    layout.sorted = make_room(&layout, sms * MAX_REQUESTS, sizeof(Request *));
-    layout.tallies = make_room(&layout, desks - 1, desk_tallies_bytes(plan->code));
+    layout.slices = make_room(&layout.size, plan->gpu->l2_slices, sizeof(Slice));
+    layout.channels = make_room(&layout.size, plan->gpu->dram_channels, sizeof(Channel));
+    layout.vacancies = make_room(&layout.size, sms * plan->blocks_per_sm, sizeof(Vacancy));
+    layout.sm_pointers = make_room(&layout.size, sms, sizeof(Sm *));
+    layout.notices = make_room(&layout.size, sms, sizeof(SmNotice));
+    layout.runnable = make_room(&layout.size, sms, sizeof(uint32_t));
+    layout.desks = make_room(&layout.size, desks, sizeof(Desk));
+    layout.sms = make_room(&layout.size, sms, sm_bytes(plan));
+    layout.moments = make_room(&layout.size, 1, moments_bytes(plan->gpu));
+    layout.sorted = make_room(&layout.size, sms * MAX_REQUESTS, sizeof(Request *));
+    layout.tallies = make_room(&layout.size, desks - 1, desk_tallies_bytes(plan->code));
     return layout;
-}
-
-static void *part_of(Workspace workspace, size_t offset) {
-    return (char *)workspace.bytes + offset;
 }
 
 static void create_sms(Timing *timing, char *memory) {
@@ -99,24 +94,24 @@ Timing *timing_start(Card *card, const TimedLaunch *launch, Error *error) {
     timing->workspace = workspace;
     timing->launch = *launch;
     timing->plan = plan;
-    timing->sms = part_of(workspace, layout.sm_pointers);
-    timing->notices = part_of(workspace, layout.notices);
+    timing->sms = part_of(timing, layout.sm_pointers);
+    timing->notices = part_of(timing, layout.notices);
     timing->sm_count = sms;
-    timing->desks = part_of(workspace, layout.desks);
+    timing->desks = part_of(timing, layout.desks);
     timing->desk_count = desks;
-    timing->spare_tallies = part_of(workspace, layout.tallies);
-    timing->sorted = part_of(workspace, layout.sorted);
-    timing->runnable = part_of(workspace, layout.runnable);
+    timing->spare_tallies = part_of(timing, layout.tallies);
+    timing->sorted = part_of(timing, layout.sorted);
+    timing->runnable = part_of(timing, layout.runnable);
     timing->length = quantum_length(gpu);
     timing->dispatch =
         (Dispatch){.traces = launch->traces,
                    .blocks_left = launch->blocks,
                    .ticks_per_block = (uint64_t)(gpu->block_dispatch_cycles * TICKS_PER_CYCLE),
-                   .vacancies = part_of(workspace, layout.vacancies)};
-    moments_start(&timing->moments, part_of(workspace, layout.moments));
-    memory_start(&timing->memory, card, part_of(workspace, layout.slices),
-                 part_of(workspace, layout.channels));
-    create_sms(timing, part_of(workspace, layout.sms));
+                   .vacancies = part_of(timing, layout.vacancies)};
+    moments_start(&timing->moments, part_of(timing, layout.moments));
+    memory_start(&timing->memory, card, part_of(timing, layout.slices),
+                 part_of(timing, layout.channels));
+    create_sms(timing, part_of(timing, layout.sms));
     open_first_desk(timing);
     open_all_places(timing);
     return timing;

@@ -52,16 +52,17 @@ void warmer_destroy(Warmer *warmer) {
 static void warm_line(const Cache *l2, const Mapping *mapping, TraceLine traced) {
     uint64_t number = trace_line_number(traced);
     unsigned home = partition_of(mapping, channel_of(mapping, number));
+    size_t set = cache_set_of(l2, number);
     FOR_EACH_BIT (partition,
                   (traced >> VISITORS_SHIFT & low_bits(MAX_L2_PARTITIONS)) | 1U << home) {
-        CacheLine *place, line = cache_open(l2, partition, number, &place, NULL);
+        CacheLine *place, line = cache_open_set(l2, set + partition, number, &place, NULL);
         unsigned written = partition == home ? trace_line_whole_sectors(traced) : 0;
         bool becomes_dirty = written && !line.dirty;
         line.valid |= trace_line_sectors(traced);
         line.partial &= ~trace_line_sectors(traced);
         line.dirty |= written;
         *place = line;
-        CacheLine *surplus = becomes_dirty ? cache_note_dirty(l2, home, place) : NULL;
+        CacheLine *surplus = becomes_dirty ? cache_note_dirty(l2, set + home, place) : NULL;
         if (surplus)
             surplus->dirty = surplus->partial = 0;
     }
@@ -72,9 +73,12 @@ void warmer_flush(Warmer *warmer) {
     const TraceLine *lines = warmer->lines;
     for (uint32_t i = 0, count = warmer->count; i < count; i++) {
         if (i + 2 * PREFETCH_DISTANCE < count)
-            cache_prefetch_sets(l2, trace_line_number(lines[i + 2 * PREFETCH_DISTANCE]));
-        for (unsigned p = 0; p < l2->partitions && i + PREFETCH_DISTANCE < count; p++)
-            cache_prefetch_line(l2, p, trace_line_number(lines[i + PREFETCH_DISTANCE]));
+            __builtin_prefetch(
+                &l2->sets[cache_set_of(l2, trace_line_number(lines[i + 2 * PREFETCH_DISTANCE]))]);
+        for (unsigned p = 0; p < l2->partitions && i + PREFETCH_DISTANCE < count; p++) {
+            uint64_t number = trace_line_number(lines[i + PREFETCH_DISTANCE]);
+            cache_prefetch_line(l2, cache_set_of(l2, number) + p, number);
+        }
         warm_line(l2, &warmer->mapping, lines[i]);
     }
     warmer->count = 0;
