@@ -30,6 +30,7 @@ void start_block(Sm *sm, unsigned place) {
         Warp *warp = memset(warp_at(sm, id), 0, plan->warp_bytes);
         warp->stream = &resident->trace->warps[warp_in_slot(plan, place, i)];
         __builtin_prefetch(warp->stream->bytes);
+        memcpy(warp->gates, plan->gates[plan->scheduler_of[id]], sizeof warp->gates);
         warp->resident = (uint8_t)place;
         sm->since[id] = warp_start(sm, id);
     }

@@ -157,7 +157,7 @@ void note_misses(Sm *sm) {
         sm->request_count >= entries || sm->need_count > MAX_REQUESTS - 2 * MAX_ACCESS_LINES;
     uint64_t cycle = is_full ? NEVER : sm->miss_done[entry < entries ? entry : entry - entries];
     sm->miss_entry_opens = cycle * TICKS_PER_CYCLE;
-    sm->gates[PIPE_GLOBAL] = MAX(sm->gates[PIPE_SHARED], sm->miss_entry_opens);
+    sm->gates[GATE_GLOBAL].opens = MAX(sm->gates[GATE_SHARED].opens, sm->miss_entry_opens);
 }
 
 void issue_access(Sm *sm, unsigned id, uint64_t now) {

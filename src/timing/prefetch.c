@@ -13,7 +13,7 @@ ALWAYS_INLINE void prefetch_range(const void *start, size_t bytes) {
 }
 
 void prefetch_sm(const Sm *sm, const Request *requests, uint32_t request_count) {
-    prefetch_range(sm, offsetof(Sm, gates[PIPE_COUNT + BUSY_SCHEDULERS * PIPE_SHARED]));
+    prefetch_range(sm, offsetof(Sm, gates[GATE_FIRST_OWN + BUSY_SCHEDULERS * PIPE_SHARED]));
     prefetch_range(sm->by_age, BUSY_BLOCKS * sizeof *sm->by_age);
     prefetch_range(requests, request_count * sizeof *requests);
 }

@@ -34,8 +34,9 @@ ALWAYS_INLINE void await_operands(Sm *sm, Agenda *agenda, const Warp *warp, unsi
         sm->unanswered |= bit_of(id);
         return;
     }
-    sm->wanting[op->pipe] |= bit_of(id);
-    sm->pipe_of[id] = op->pipe;
+    uint8_t gate = warp->gates[op->pipe];
+    sm->gates[gate].wanting |= bit_of(id);
+    sm->gate_of[id] = gate;
     wake_at(agenda, bit_of(id), await_stamp(sm, warp, id, latest));
 }
 
@@ -101,31 +102,32 @@ static void issue_other(Sm *sm, Warp *warp, unsigned id, uint64_t now) {
     }
 }
 
-ALWAYS_INLINE Stall stall_for_full(Pipe pipe) {
-    return pipe < PIPE_SHARED ? STALL_MATH_PIPE : STALL_MEMORY_QUEUE;
+ALWAYS_INLINE Stall stall_for_full(unsigned gate) {
+    return gate < GATE_FIRST_OWN ? STALL_MEMORY_QUEUE : STALL_MATH_PIPE;
 }
 
 ALWAYS_INLINE void count_issue(Sm *sm, const Warp *warp, unsigned id, uint64_t now) {
     uint64_t waited = now - sm->since[id];
-    Stall reason = sm->throttled & bit_of(id) ? stall_for_full(warp->op->pipe) : STALL_NOT_SELECTED;
-    sm->throttled &= ~bit_of(id);
-    sm->counters.issued++;
-    sm->counters.stalls[STALL_NOT_SELECTED] += waited;
     OpTally *tally = tally_of(sm, warp);
     tally->issued++;
-    tally->stalls[reason] += waited;
+    uint64_t throttled = sm->throttled & bit_of(id);
+    sm->throttled ^= throttled;
+    Stall if_throttled = stall_for_full(sm->gate_of[id]);
+    tally->stalls[throttled ? if_throttled : STALL_NOT_SELECTED] += waited;
+    sm->counters.issued++;
+    sm->counters.stalls[STALL_NOT_SELECTED] += waited;
     sm->since[id] = now + 1;
 }
 
-ALWAYS_INLINE void issue(Sm *sm, Agenda *agenda, uint64_t *gate, unsigned id, uint64_t now) {
+ALWAYS_INLINE void issue(Sm *sm, Agenda *agenda, Gate *gate, unsigned id, uint64_t now) {
     Warp *warp = warp_at(sm, id);
     const MachineOp *op = warp->op;
-    sm->ready &= ~bit_of(id);
-    sm->wanting[op->pipe] &= ~bit_of(id);
+    sm->ready ^= bit_of(id);
+    gate->wanting ^= bit_of(id);
     count_issue(sm, warp, id, now);
 
     if (op->kind == OP_ARITHMETIC) {
-        *gate = MAX(*gate, now * TICKS_PER_CYCLE) + op->busy;
+        gate->opens = MAX(gate->opens, now * TICKS_PER_CYCLE) + op->busy;
         sm->counters.pipe_ticks[op->pipe] += op->busy;
         put_results(sm, warp, op, stamp_at(now + op->latency, STALL_DEPENDENCY));
     } else {
@@ -164,29 +166,29 @@ ALWAYS_INLINE unsigned choose_warp(const Sm *sm, uint64_t candidates, uint64_t l
 }
 
 // Sets aside warps until their pipe opens. Their issue will count all of the wait as not selected.
-ALWAYS_INLINE void throttle(Sm *sm, Agenda *agenda, uint64_t warps, Pipe pipe, uint64_t now,
+ALWAYS_INLINE void throttle(Sm *sm, Agenda *agenda, uint64_t warps, Stall reason, uint64_t now,
                             uint64_t opens) {
     uint64_t cycles = count_bits(warps) * (MIN(opens, agenda->start + agenda->length) - now);
-    sm->counters.stalls[stall_for_full(pipe)] += cycles;
+    sm->counters.stalls[reason] += cycles;
     sm->counters.stalls[STALL_NOT_SELECTED] -= cycles;
     sm->ready &= ~warps;
     sm->throttled |= warps;
     wake_at(agenda, warps, opens);
 }
 
-ALWAYS_INLINE void schedule(Sm *sm, Agenda *agenda, unsigned scheduler, uint64_t candidates,
-                            uint64_t last, uint64_t now) {
+ALWAYS_INLINE void schedule(Sm *sm, Agenda *agenda, uint64_t candidates, uint64_t last,
+                            uint64_t now) {
     do {
         unsigned id = choose_warp(sm, candidates, last);
-        Pipe pipe = sm->pipe_of[id];
-        uint64_t *gate = gate_of(sm, scheduler, pipe), opens = *gate / TICKS_PER_CYCLE;
+        Gate *gate = &sm->gates[sm->gate_of[id]];
+        uint64_t opens = gate->opens / TICKS_PER_CYCLE;
         if (opens <= now) {
             sm->last_issued ^= last ^ bit_of(id);
             issue(sm, agenda, gate, id, now);
             return;
         }
-        uint64_t blocked = candidates & sm->wanting[pipe];
-        throttle(sm, agenda, blocked, pipe, now, opens);
+        uint64_t blocked = candidates & gate->wanting;
+        throttle(sm, agenda, blocked, stall_for_full(sm->gate_of[id]), now, opens);
         candidates &= ~blocked;
     } while (candidates);
 }
@@ -197,8 +199,7 @@ ALWAYS_INLINE void run_cycle(Sm *sm, Agenda *agenda, uint64_t now) {
     for (uint64_t left = sm->ready; left;) {
         unsigned first = lowest_bit(left & past_last_user ? left & past_last_user : left);
         uint64_t mates = sm->plan->mates[first];
-        schedule(sm, agenda, sm->plan->scheduler_of[first], left & mates, sm->last_issued & mates,
-                 now);
+        schedule(sm, agenda, left & mates, sm->last_issued & mates, now);
         left &= ~mates;
     }
 }

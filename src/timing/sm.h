@@ -39,6 +39,14 @@ static inline Stamp stamp_at(uint64_t cycle, Stall reason) {
 // Until the quantum ends, the slots of an access beyond L1 only say which access they wait for.
 #define PENDING (NEVER << STAMP_SHIFT)
 
+// The way into a pipe. The load-store unit's two serve all schedulers, which then have their own.
+typedef struct {
+    uint64_t opens;   // the tick from which it takes another operation
+    uint64_t wanting; // warps whose next operation needs it
+} Gate;
+
+enum { GATE_SHARED, GATE_GLOBAL, GATE_FIRST_OWN };
+
 typedef struct {
     const MachineOp *op;          // the next to issue; between blocks, the last that was
     const MachineOp *fetched_end; // where it must next ask the instruction cache; or NULL
@@ -48,7 +56,8 @@ typedef struct {
     uint32_t site, lines_before; // a cursor in the block's record: lines of the sites before it
     uint32_t tally_offset;       // of the operation's, in bytes
     uint32_t awaited_phase;
-    uint8_t resident; // the place of its block
+    uint8_t gates[PIPE_COUNT]; // its scheduler's
+    uint8_t resident;          // the place of its block
     bool arrival_follows_copies;
     bool inherited_pending;            // any of its slots may be waiting for an access
     uint64_t writes_done, copies_done; // the latest that are known
@@ -108,6 +117,7 @@ typedef struct {
     size_t warp_bytes;
     uint64_t mates[MAX_WARPS]; // the warps that share each warp's scheduler
     uint8_t scheduler_of[MAX_WARPS];
+    uint8_t gates[MAX_SCHEDULERS][PIPE_COUNT];
     Cache l1; // its shape
     // In ticks: the least for any access, and for a texture's; then for each sector.
     uint32_t access_ticks, texture_ticks, l1_ticks, link_ticks;
@@ -135,12 +145,11 @@ typedef struct {
 
     char *warps;
     size_t warp_bytes;
-    uint64_t wanting[PIPE_COUNT]; // warps whose next operation needs that pipe
-    uint8_t pipe_of[MAX_WARPS];   // the same, the other way round
-    uint64_t throttled;           // ready warps whose pipe has been found full
-    uint64_t last_issued;         // for each scheduler, the warp that it last issued from
-    uint64_t past_last_user;      // warps after the last that used the load-store unit
-    uint64_t since[MAX_WARPS];    // the cycle up to which each warp's time is accounted for
+    uint8_t gate_of[MAX_WARPS]; // that of each warp's next operation
+    uint64_t throttled;         // ready warps whose pipe has been found full
+    uint64_t last_issued;       // for each scheduler, the warp that it last issued from
+    uint64_t past_last_user;    // warps after the last that used the load-store unit
+    uint64_t since[MAX_WARPS];  // the cycle up to which each warp's time is accounted for
     SmCounters counters;
 
     CodeChunk *code_chunks;
@@ -165,7 +174,7 @@ typedef struct {
     Agenda *put_aside; // while it waits for its trace in the midst of a quantum
 
     // Only the beginnings of these are much used.
-    uint64_t gates[PIPE_COUNT + MAX_SCHEDULERS * PIPE_SHARED]; // see gate_of
+    Gate gates[GATE_FIRST_OWN + MAX_SCHEDULERS * PIPE_SHARED];
     uint64_t by_age[MAX_WARPS]; // the warps of each resident block, oldest first
 } Sm;
 
@@ -266,20 +275,14 @@ static inline size_t lines_offset(const Warp *warp) {
            warp->lines_before * sizeof(TraceLine);
 }
 
-// Holds the tick from which the pipe takes another operation. The load-store unit's two pipes serve
-// all schedulers.
-static inline uint64_t *gate_of(Sm *sm, unsigned scheduler, Pipe pipe) {
-    return &sm->gates[pipe + (pipe < PIPE_SHARED) * (PIPE_COUNT + scheduler * PIPE_SHARED)];
-}
-
 // Queues `ticks` of work for the load-store unit, and gives the tick at which it starts.
 static inline uint64_t use_lsu(Sm *sm, Pipe pipe, uint64_t now, uint64_t ticks) {
     uint64_t start = MAX(sm->lsu_free_at, now * TICKS_PER_CYCLE);
     sm->lsu_free_at = start + ticks;
     sm->counters.pipe_ticks[pipe] += ticks;
     uint64_t opens = MAX(start + ticks, LSU_QUEUE_TICKS) - LSU_QUEUE_TICKS;
-    sm->gates[PIPE_SHARED] = opens;
-    sm->gates[PIPE_GLOBAL] = MAX(opens, sm->miss_entry_opens);
+    sm->gates[GATE_SHARED].opens = opens;
+    sm->gates[GATE_GLOBAL].opens = MAX(opens, sm->miss_entry_opens);
     return start;
 }
 

@@ -38,6 +38,11 @@ static SmPlan plan_sms(const Gpu *gpu, const TimedLaunch *launch) {
         plan.mates[id] = first_schedulers << scheduler;
         scheduler = scheduler + 1 < gpu->schedulers_per_sm ? scheduler + 1 : 0;
     }
+    for (unsigned scheduler = 0; scheduler < gpu->schedulers_per_sm; scheduler++)
+        for (unsigned pipe = 0; pipe < PIPE_COUNT; pipe++)
+            plan.gates[scheduler][pipe] = pipe < PIPE_SHARED
+                                              ? GATE_FIRST_OWN + scheduler * PIPE_SHARED + pipe
+                                              : GATE_SHARED + pipe - PIPE_SHARED;
     return plan;
 }
 
