@@ -4,9 +4,14 @@
 #include <stdlib.h>
 
 #include "device/stitch.h"
+#include "trace/overflow.h"
 
 // A launch needs at least this many waves before any can be left out.
 enum { LEAST_PROJECTED_WAVES = 3 };
+
+// A warp's records stay in memory up to the largest of these: some slices, some bytes, and its
+// share of what a whole launch may hold.
+enum { HELD_SLICES = 2, HELD_WARP_BYTES = 1024, HELD_LAUNCH_BYTES = 2 << 20 };
 
 static void note_lull(void *context) {
     const Feed *feed = context;
@@ -82,20 +87,19 @@ static bool take_records(Feed *feed, LogEntry entry, const uint8_t *records) {
         warmer_add(feed->kernel->warmer, entry.place, records, entry.length);
         return true;
     }
-    TraceStream *stream = &trace->warps[entry.warp];
+    TraceStream *stream = trace_tail(&trace->warps[entry.warp]);
     stream->ended = entry.kind == LOG_LAST_RECORDS;
     uint32_t unread = stream->written - stream->read;
     if (!stitch_records(feed->kernel->lowered, &feed->joined, stream, records, entry.length))
         return false;
+    feed->seats[entry.place].slice_bytes += stream->written - stream->read - unread;
     if (feed->projection)
         feed->seats[entry.place].work.issued +=
             (double)count_stitched_ops(feed->kernel->lowered, stream, stream->read + unread);
     return true;
 }
 
-static void note_slice(const Feed *feed, Seat *seat, const uint8_t *contents) {
-    SliceWork work;
-    memcpy(&work, contents, sizeof work);
+static void note_work(const Feed *feed, Seat *seat, SliceWork work) {
     _Static_assert((int)MIX_BINS == (int)CODE_BINS, "a mix is the log's bins");
     for (unsigned bin = 0; bin < MIX_BINS; bin++) {
         seat->work.instructions += work.instructions[bin];
@@ -104,6 +108,19 @@ static void note_slice(const Feed *feed, Seat *seat, const uint8_t *contents) {
     seat->work.accesses += work.accesses;
     if (work.ends_block)
         projection_note_block(feed->projection, seat->role, seat->work);
+}
+
+static void end_slice(Feed *feed, Seat *seat, const uint8_t *contents) {
+    SliceWork work;
+    memcpy(&work, contents, sizeof work);
+    if (feed->projection)
+        note_work(feed, seat, work);
+    if (seat->trace && !work.ends_block && ++seat->slices > HELD_SLICES) {
+        size_t of_block = MAX(HELD_SLICES * seat->slice_bytes, HELD_LAUNCH_BYTES / feed->places);
+        trace_relieve(&feed->traces, seat->trace,
+                      MAX(of_block / feed->traces.warps_per_block, HELD_WARP_BYTES));
+    }
+    seat->slice_bytes = 0;
 }
 
 static TimingStatus advance(Feed *feed) {
@@ -122,8 +139,7 @@ TimingStatus feed_slice(Feed *feed, const TraceLog *log, size_t *at, bool may_sk
         const uint8_t *contents = trace_log_next(log, at, &entry);
         Seat *seat = &feed->seats[entry.place];
         if (entry.kind == LOG_SLICE_ENDS) {
-            if (feed->projection)
-                note_slice(feed, seat, contents);
+            end_slice(feed, seat, contents);
             return timing_is_starved(feed->timing) ? TIMING_STARVED : advance(feed);
         }
         if (entry.kind == LOG_BLOCK_STARTS ? !seat_block(feed, seat, may_skip)

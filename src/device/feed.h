@@ -11,6 +11,8 @@ typedef struct {
     TraceBlock *trace; // NULL if it is not timed
     BlockRole role;
     BlockWork work;
+    uint32_t slices;
+    size_t slice_bytes; // that the latest has added to its streams
 } Seat;
 
 typedef struct {

@@ -5,7 +5,7 @@
 
 // Timing asks for a whole round of slices at once when its blocks keep in step. So the batches
 // together hold more than a round, unless that would take too much memory.
-enum { BATCHES = 32, BATCHES_PER_ROUND = 24 };
+enum { BATCHES = 32, BATCHES_PER_ROUND = 24, BATCHES_AFTER_REFUSAL = 4 };
 enum { LEAST_BATCH_BYTES = 16 << 10, MOST_BATCH_BYTES = 512 << 10, MOST_BATCH_SLICES = 1024 };
 
 struct Lookahead {
@@ -14,26 +14,26 @@ struct Lookahead {
     _Atomic uint32_t made, passed; // batches
     atomic_bool is_halted;         // by a slice that was not RUNNING
     atomic_bool is_recalled;
+    bool has_run_dry;
+    uint32_t next_burst; // the batches that are passed before one is tried again
     Batch batches[BATCHES];
+    Batch burst; // comes before those, while it has slices
 };
 
-Lookahead *lookahead_create(Crew *crew) {
-    Lookahead *lookahead = calloc(1, sizeof *lookahead);
+Lookahead *lookahead_create(Crew *crew, SliceSource source) {
+    Lookahead *lookahead = malloc(sizeof *lookahead);
     if (lookahead)
-        lookahead->crew = crew;
+        *lookahead = (Lookahead){.crew = crew, .source = source};
     return lookahead;
 }
 
 void lookahead_destroy(Lookahead *lookahead) {
-    for (unsigned i = 0; lookahead && i < BATCHES; i++)
+    if (!lookahead)
+        return;
+    trace_log_release(&lookahead->burst.log);
+    for (unsigned i = 0; i < BATCHES; i++)
         trace_log_release(&lookahead->batches[i].log);
     free(lookahead);
-}
-
-void lookahead_begin(Lookahead *lookahead, SliceSource source) {
-    lookahead->source = source;
-    lookahead->made = lookahead->passed = 0;
-    lookahead->is_halted = false;
 }
 
 static bool is_complete(const Lookahead *lookahead, uint32_t slices) {
@@ -78,20 +78,34 @@ void lookahead_pause(Lookahead *lookahead) {
 }
 
 void lookahead_urge(Lookahead *lookahead) {
-    if (wants_batch(lookahead, BATCHES))
+    if (!lookahead->has_run_dry && wants_batch(lookahead, BATCHES))
         crew_offer(lookahead->crew, run_ahead, lookahead);
 }
 
+// When one thread cannot keep up, what it has made is used up, and then all threads execute.
 const Batch *lookahead_next(Lookahead *lookahead) {
-    if (lookahead->made == lookahead->passed)
+    const SliceSource *source = &lookahead->source;
+    Batch *burst = &lookahead->burst;
+    if (lookahead->made == lookahead->passed) {
         lookahead_pause(lookahead);
-    if (lookahead->made == lookahead->passed)
-        make_batch(lookahead);
+        lookahead->has_run_dry =
+            lookahead->made != lookahead->passed && lookahead->passed >= lookahead->next_burst;
+    }
+    if (lookahead->made == lookahead->passed) {
+        lookahead->is_halted = false;
+        burst->slices = source->run_burst(source->context, &burst->log);
+        if (!burst->slices) {
+            lookahead->next_burst = lookahead->passed + BATCHES_AFTER_REFUSAL;
+            make_batch(lookahead);
+        }
+    }
     if (wants_batch(lookahead, BATCHES / 2))
         lookahead_urge(lookahead);
-    return &lookahead->batches[lookahead->passed % BATCHES];
+    return burst->slices ? burst : &lookahead->batches[lookahead->passed % BATCHES];
 }
 
 void lookahead_pass(Lookahead *lookahead) {
-    lookahead->passed++;
+    lookahead->passed += !lookahead->burst.slices;
+    lookahead->burst.slices = 0;
+    lookahead->burst.log.length = 0;
 }

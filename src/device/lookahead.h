@@ -13,6 +13,9 @@ typedef struct {
 
 typedef struct {
     ExecutionStatus (*run_slice)(void *context);
+    // Adds the logs of many slices to `log`, using the whole crew. Gives their number, which may be
+    // 0.
+    uint32_t (*run_burst)(void *context, TraceLog *log);
     void *context;
     TraceLog *log;   // where slices write; empty at first, and after any batch that is not RUNNING
     uint64_t places; // the slices of one round
@@ -20,13 +23,10 @@ typedef struct {
 
 typedef struct Lookahead Lookahead;
 
-// NULL when memory runs out.
-Lookahead *lookahead_create(Crew *crew);
-void lookahead_destroy(Lookahead *lookahead);
-
-// From here on, the source is touched only through the lookahead or after a pause. Nothing runs
-// beyond a slice that is not RUNNING until its batch has been passed, and the next asked for.
-void lookahead_begin(Lookahead *lookahead, SliceSource source);
+// From here on, the source may be touched only after a pause. Nothing runs beyond a slice that is
+// not RUNNING until its batch has been passed, and the next asked for. NULL when memory runs out.
+Lookahead *lookahead_create(Crew *crew, SliceSource source);
+void lookahead_destroy(Lookahead *lookahead); // after a pause
 void lookahead_pause(Lookahead *lookahead);
 
 // The oldest batch, which stays until it is passed. If none is ready, this waits or makes one.

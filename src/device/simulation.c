@@ -256,15 +256,16 @@ static void consider_running_ahead(Simulation *simulation) {
         execution_counts(simulation->execution)->of[COUNTER_WARP_INSTRUCTIONS] <
             LEAST_INSTRUCTIONS_TO_RUN_AHEAD)
         return;
-    feed->lookahead = lookahead_create(simulator->crew);
-    if (feed->lookahead)
-        lookahead_begin(feed->lookahead,
-                        (SliceSource){execute_slice, simulation, &simulation->log, feed->places});
+    SliceSource source = {execute_slice, simulation_burst, simulation, &simulation->log,
+                          feed->places};
+    feed->lookahead = lookahead_create(simulator->crew, source);
 }
 
 static SimulationStatus time_batch(Simulation *simulation, unsigned *slices) {
     Feed *feed = &simulation->feed;
     const Batch *batch = lookahead_next(feed->lookahead);
+    if (simulation->has_lost_log)
+        return fail_for_memory(simulation);
     for (size_t at = 0; at < batch->log.length;) {
         TimingStatus status = feed_slice(feed, &batch->log, &at, false);
         if (status == TIMING_NO_MEMORY)

@@ -23,7 +23,7 @@ struct Simulation {
     Execution *execution;
     Feed feed;
     Survey *survey; // NULL for a kernel that could not be lowered
-    bool is_timing_done;
+    bool is_timing_done, has_lost_log;
     uint64_t setting;
     Likeness start;
     MetricValues timed;    // when DONE: what timing found, or what stands in for that
@@ -38,3 +38,6 @@ void simulation_note_log(Simulation *simulation, const TraceLog *log, size_t fro
 
 // Runs a stretch of slices on all threads. False if it ran none, as it never does while timing.
 bool simulation_spread(Simulation *simulation);
+
+// The same for a launch that is being timed, as SliceSource.run_burst.
+uint32_t simulation_burst(void *context, TraceLog *log);

@@ -1,5 +1,7 @@
-// Lets a launch that is not being timed run its blocks on all threads.
+// Lets a launch run its blocks on all threads.
 #include "device/simulation_state.h"
+
+enum { BURST_BYTES = 1 << 20 };
 
 void simulation_note_log(Simulation *simulation, const TraceLog *log, size_t from) {
     if (simulation->survey)
@@ -32,4 +34,29 @@ bool simulation_spread(Simulation *simulation) {
     if (holds && !trace_log_reserve(log, client.log_room))
         return false;
     return execution_spread(simulation->execution, simulator->spread, client) != 0;
+}
+
+typedef struct {
+    Simulation *simulation;
+    TraceLog *log;
+} Burst;
+
+static void add_to_burst(void *context, const TraceLog *slice) {
+    const Burst *burst = context;
+    simulation_note_log(burst->simulation, slice, 0);
+    if (!trace_log_reserve(burst->log, slice->length)) {
+        burst->simulation->has_lost_log = true;
+        return;
+    }
+    memcpy(burst->log->bytes + burst->log->length, slice->bytes, slice->length);
+    burst->log->length += slice->length;
+}
+
+uint32_t simulation_burst(void *context, TraceLog *log) {
+    Simulation *simulation = context;
+    Kernel *kernel = simulation->kernel;
+    SpreadClient client = {add_to_burst, &(Burst){simulation, log}, &kernel->setbacks,
+                           .log_room = UINT64_MAX, .enough_bytes = BURST_BYTES};
+    Spread *spread = kernel->simulator->spread;
+    return spread ? (uint32_t)execution_spread(simulation->execution, spread, client) : 0;
 }

@@ -3,6 +3,8 @@
 // and the warp put in the agenda for the cycle at which its operands are ready.
 #include "timing/sm.h"
 
+#include "trace/overflow.h"
+
 enum { TRACE_LOOKAHEAD = 64 }; // bytes
 
 ALWAYS_INLINE void wake_at(Agenda *agenda, uint64_t warps, uint64_t cycle) {
@@ -50,7 +52,8 @@ static void leave_record(Warp *warp) {
 ALWAYS_INLINE bool fetch(Sm *sm, Agenda *agenda, unsigned id) {
     Warp *warp = warp_at(sm, id);
     TraceStream *stream = warp->stream;
-    while (stream->read != stream->written) {
+    while (stream->read != stream->written ||
+           (UNLIKELY(stream->overflow) && trace_refill(stream))) {
         uint32_t head = trace_word_at(stream->bytes + stream->read);
         if (head & TRACE_EVENT) {
             uint32_t value = trace_word_at(stream->bytes + stream->read + sizeof head);

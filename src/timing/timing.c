@@ -3,8 +3,9 @@
 // block to arrive within it, so no SM can miss anything by running ahead.
 #include "timing/launch.h"
 #include "timing/layout.h"
+#include "trace/overflow.h"
 
-enum { LEAST_DISPATCH_QUANTUM = 16 };
+enum { LEAST_DISPATCH_QUANTUM = 16, FEW_REQUESTS = 32 };
 
 #define LIST_POLICY(name) schedule_##name,
 static SchedulerPolicy *const scheduler_policies[] = {SCHEDULER_POLICIES(LIST_POLICY)};
@@ -128,20 +129,42 @@ void timing_destroy(Timing *timing) {
 }
 
 // A counting sort by cycle; within a cycle, by SM.
-static void answer_requests(Timing *timing) {
-    SmNotice *notices = timing->notices, *end = notices + timing->sm_count;
-    uint32_t next[MAX_QUANTUM + 1] = {0}, length = timing->length;
+static void sort_requests(Timing *timing) {
+    const SmNotice *notices = timing->notices, *end = notices + timing->sm_count;
+    uint32_t next[MAX_QUANTUM + 1] = {0};
     for (const SmNotice *sm = notices; sm < end; sm++)
         for (uint32_t r = 0; r < sm->request_count; r++)
             next[sm->requests[r].issued + 1]++;
-    for (uint32_t cycle = 0; cycle < length; cycle++)
+    for (uint32_t cycle = 0; cycle < timing->length; cycle++)
         next[cycle + 1] += next[cycle];
-    for (SmNotice *sm = notices; sm < end; sm++) {
+    for (const SmNotice *sm = notices; sm < end; sm++)
         for (Request *request = sm->requests, *last = request + sm->request_count; request < last;
              request++)
             timing->sorted[next[request->issued]++] = request;
+}
+
+// The same for a few, without going over the cycles.
+static void sort_few_requests(Timing *timing) {
+    Request **end = timing->sorted;
+    for (const SmNotice *sm = timing->notices; sm < timing->notices + timing->sm_count; sm++) {
+        for (uint32_t r = 0; r < sm->request_count; r++) {
+            Request **place = end++;
+            for (; place > timing->sorted && place[-1]->issued > sm->requests[r].issued; place--)
+                *place = place[-1];
+            *place = &sm->requests[r];
+        }
     }
-    memory_answer(&timing->memory, timing->start, timing->sorted, next[length]);
+}
+
+static void answer_requests(Timing *timing) {
+    size_t count = 0;
+    for (uint32_t i = 0; i < timing->sm_count; i++)
+        count += timing->notices[i].request_count;
+    if (count <= FEW_REQUESTS || timing->sm_count == 1)
+        sort_few_requests(timing);
+    else
+        sort_requests(timing);
+    memory_answer(&timing->memory, timing->start, timing->sorted, count);
 }
 
 // Warps that are left when nothing can happen any more wait at a barrier that the trace never ends.
@@ -177,7 +200,7 @@ TimingStatus timing_advance(Timing *timing) {
                 finish(timing);
         } else {
             if (!run_sms(timing))
-                return TIMING_STARVED;
+                return timing->launch.traces->has_lost_records ? TIMING_NO_MEMORY : TIMING_STARVED;
             close_quantum(timing);
             timing->phase = PHASE_DISPATCH;
         }
@@ -192,10 +215,8 @@ bool timing_is_starved(Timing *timing) {
                !dispatch->traces->first;
     if (timing->phase == PHASE_STUCK)
         return true;
-    for (; timing->fed_count < timing->runnable_count; timing->fed_count++) {
-        const TraceStream *stream = timing->notices[timing->runnable[timing->fed_count]].wanted;
-        if (stream->read == stream->written && !stream->ended)
+    for (; timing->fed_count < timing->runnable_count; timing->fed_count++)
+        if (trace_is_dry(timing->notices[timing->runnable[timing->fed_count]].wanted))
             return true;
-    }
     return false;
 }

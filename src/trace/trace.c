@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/bits.h"
+#include "trace/overflow.h"
 
 TraceBlock *trace_start_block(TraceQueue *queue) {
     TraceBlock *block = queue->spare;
@@ -53,6 +54,8 @@ TraceBlock *trace_take_block(TraceQueue *queue) {
 void trace_give_back(TraceQueue *queue, TraceBlock *block) {
     for (uint32_t i = 0; i < queue->warps_per_block; i++) {
         TraceStream *stream = &block->warps[i];
+        if (stream->overflow)
+            trace_end_overflow(stream);
         *stream = (TraceStream){.bytes = stream->bytes, .capacity = stream->capacity};
     }
     block->next = queue->spare;
@@ -63,9 +66,14 @@ void trace_queue_release(TraceQueue *queue) {
     while (queue->owned) {
         TraceBlock *block = queue->owned;
         queue->owned = block->next_owned;
-        for (uint32_t i = 0; i < queue->warps_per_block; i++)
+        for (uint32_t i = 0; i < queue->warps_per_block; i++) {
+            if (block->warps[i].overflow)
+                trace_end_overflow(&block->warps[i]);
             free(block->warps[i].bytes);
+        }
         free(block);
     }
     queue->first = queue->last = queue->spare = NULL;
+    spool_destroy(queue->spool);
+    queue->spool = NULL;
 }

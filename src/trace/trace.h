@@ -103,8 +103,9 @@ typedef struct {
     // Timing advances `read` past a record when it needs the record no more. Making room drops
     // what lies before `read`, so a place inside a record is kept as a distance from it.
     uint32_t read, written, capacity;
-    uint32_t held; // bytes after those written, which wait for the rest of their region
-    bool ended;    // the warp has exited: nothing more will be written
+    uint32_t held : 31;        // bytes after those written, which wait for the rest of their region
+    uint32_t ended : 1;        // the warp has exited: nothing more will be written
+    struct Overflow *overflow; // NULL unless timing has fallen far behind
 } TraceStream;
 
 typedef struct TraceBlock {
@@ -117,6 +118,8 @@ typedef struct {
     uint32_t warps_per_block; // set this, and zero the rest
     TraceBlock *first, *last; // started, and not yet taken
     TraceBlock *spare, *owned;
+    struct Spool *spool; // NULL until a stream overflows
+    _Atomic bool has_lost_records;
 } TraceQueue;
 
 // For execution. Both fail only when memory runs out.

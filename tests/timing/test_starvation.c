@@ -1,11 +1,13 @@
 // Seeded random traces, written without the interpreter and handed over at different paces, to
 // different numbers of threads.
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "gpu/description.h"
 #include "power/power.h"
 #include "support/unit.h"
 #include "timing/timing.h"
+#include "trace/overflow.h"
 
 enum { BLOCKS = 40, WARPS = 3, TURNS = 6, SITES = 5, MAX_LINES = 32 };
 
@@ -50,6 +52,7 @@ typedef struct {
     TraceQueue queue;
     TraceBlock *blocks[BLOCKS];
     unsigned step;
+    bool overflows;
 } Writer;
 
 // One turn of one warp. False once all is written.
@@ -61,13 +64,15 @@ static bool write_step(Writer *writer) {
     writer->step++;
     if (!warp && !turn)
         writer->blocks[block] = trace_start_block(&writer->queue);
-    TraceStream *stream = &writer->blocks[block]->warps[warp];
+    TraceStream *stream = trace_tail(&writer->blocks[block]->warps[warp]);
     put_code(stream, step + 1);
     put_event(stream, TRACE_SLEEP, step % 7 * 100);
     if (warp == WARPS - 1)
         put_event(stream, TRACE_CLOSE, (turn + 1) * WARPS);
     put_event(stream, TRACE_SYNC, turn + 1);
     stream->ended = turn == TURNS - 1;
+    if (writer->overflows && step % 5 == 0)
+        trace_relieve(&writer->queue, writer->blocks[block], 0);
     return true;
 }
 
@@ -153,16 +158,22 @@ static uint64_t hash_detail(const Gpu *gpu, const Bench *bench, const MetricValu
     return hash;
 }
 
-static MetricValues time_at_pace(const Gpu *gpu, unsigned steps_at_once, uint32_t threads,
-                                 uint64_t *detail) {
-    Writer writer = {.queue.warps_per_block = WARPS};
-    Crew *crew = crew_create(threads);
+typedef struct {
+    unsigned steps_at_once, threads;
+    bool overflows;
+} Manner;
+
+enum { ALL_STEPS = BLOCKS * TURNS * WARPS };
+
+static MetricValues time_in(const Gpu *gpu, Manner manner, uint64_t *detail) {
+    Writer writer = {.queue.warps_per_block = WARPS, .overflows = manner.overflows};
+    Crew *crew = crew_create(manner.threads);
     Bench bench = open_bench(gpu, &writer.queue, BLOCKS, crew);
     while (timing_advance(bench.timing) == TIMING_STARVED) {
         assert_true(timing_is_starved(bench.timing));
         while (timing_is_starved(bench.timing))
             assert_true(write_step(&writer));
-        for (unsigned i = 1; i < steps_at_once; i++)
+        for (unsigned i = 1; i < manner.steps_at_once; i++)
             write_step(&writer);
     }
     assert_false(write_step(&writer));
@@ -202,13 +213,12 @@ static void check_card(const char *const *settings) {
         assert_true(gpu_set(&gpu, *settings, &error));
     assert_true(gpu_check(&gpu, &error));
 
-    static const struct {
-        unsigned pace, threads;
-    } runs[] = {{1, 1}, {8, 2}, {15, 3}, {22, 1}, {29, 8}, {BLOCKS * TURNS * WARPS, 3}};
+    static const Manner manners[] = {{1, 1, false}, {8, 2, true},   {15, 3, false},
+                                     {22, 1, true}, {29, 8, false}, {ALL_STEPS, 3, true}};
     uint64_t whole_detail, detail;
-    MetricValues whole = time_at_pace(&gpu, BLOCKS * TURNS * WARPS, 1, &whole_detail);
-    for (size_t i = 0; i < COUNT_OF(runs); i++) {
-        MetricValues paced = time_at_pace(&gpu, runs[i].pace, runs[i].threads, &detail);
+    MetricValues whole = time_in(&gpu, (Manner){ALL_STEPS, 1, false}, &whole_detail);
+    for (size_t i = 0; i < COUNT_OF(manners); i++) {
+        MetricValues paced = time_in(&gpu, manners[i], &detail);
         assert_memory_equal(paced.value, whole.value, sizeof whole.value);
         assert_int_equal(detail, whole_detail);
     }
@@ -245,12 +255,22 @@ static void at_the_ends_of_the_ranges(void **state) {
                         "block_dispatch_cycles=100000"));
 }
 
+static void where_the_disk_fills_up(void **state) {
+    (void)state;
+    struct rlimit usual;
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){30000, usual.rlim_max}), 0);
+    check_card(SETTINGS("sms=4"));
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_barrier_that_never_ends_is_not_reported_as_done),
         cmocka_unit_test(on_an_ordinary_card),
         cmocka_unit_test(where_nothing_is_a_power_of_two),
         cmocka_unit_test(at_the_ends_of_the_ranges),
+        cmocka_unit_test(where_the_disk_fills_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
