@@ -107,7 +107,7 @@ void note_moment(Timing *timing) {
 // The last quantum may reach past the end.
 void note_last_moment(Timing *timing) {
     Moments *moments = &timing->moments;
-    uint64_t end = last_cycle(timing);
+    uint64_t end = timing->last_cycle;
     while (moments->count && moments->moments[moments->count - 1].cycle >= end)
         moments->count--;
     add_moment(timing, end + overhead_cycles(timing->plan.gpu));

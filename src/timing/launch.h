@@ -65,6 +65,7 @@ struct Timing {
     uint32_t runnable_count;
     uint32_t fed_count; // the first of those, which are known to have what they wanted
     bool runs_backwards;
+    uint64_t last_cycle; // when DONE
     uint64_t usual_work; // of a quantum, lately
 };
 
@@ -86,5 +87,5 @@ void note_moment(Timing *timing);
 void note_last_moment(Timing *timing);
 
 // report.c
-uint64_t last_cycle(const Timing *timing);
+uint64_t find_last_cycle(const Timing *timing);
 uint64_t overhead_cycles(const Gpu *gpu);

@@ -22,7 +22,7 @@ static SmCounters sum_counters(const Timing *timing) {
 }
 
 // A kernel ends when its last warp has exited and its last write has landed.
-uint64_t last_cycle(const Timing *timing) {
+uint64_t find_last_cycle(const Timing *timing) {
     uint64_t last = memory_idle_at(&timing->memory);
     for (uint32_t i = 0; i < timing->sm_count; i++)
         last = MAX(last, MAX(timing->sms[i]->last_exit, timing->sms[i]->last_answer));
@@ -93,7 +93,7 @@ static void report_memory(const Memory *memory, double cycles, MetricValues *val
 void timing_report(const Timing *timing, MetricValues *values) {
     const Gpu *gpu = timing->plan.gpu;
     uint64_t overhead = overhead_cycles(gpu);
-    double cycles = (double)(last_cycle(timing) + overhead);
+    double cycles = (double)(timing->last_cycle + overhead);
     metric_put(values, METRIC_CYCLES, cycles);
     metric_put(values, METRIC_OVERHEAD_CYCLES, (double)overhead);
     metric_put(values, METRIC_TIME_NS, cycles * 1000 / gpu->clock_mhz);

@@ -177,6 +177,7 @@ static bool has_residents(const Timing *timing) {
 
 static void finish(Timing *timing) {
     timing->phase = has_residents(timing) ? PHASE_STUCK : PHASE_DONE;
+    timing->last_cycle = find_last_cycle(timing);
     note_last_moment(timing);
 }
 
