@@ -17,8 +17,6 @@ json_object *json_regions(const Summary *summary);
 json_object *json_facts(const RunInfo *info);
 json_object *json_notices(const RunInfo *info);
 json_object *json_origins(unsigned origins);
-json_object *json_facts(const RunInfo *info);
-json_object *json_notices(const RunInfo *info);
 
 void comparison_as_text(const Output *output, const Comparison *comparison);
 bool comparison_as_json(FILE *file, const Comparison *comparison, Error *error);
