@@ -1,4 +1,4 @@
-// Whether one run's benchmark cases are worse than another's. docs/store.md gives the rules.
+// Whether one run's benchmark cases are worse than another's. docs/results.md gives the rules.
 #pragma once
 
 #include "history/compare.h"

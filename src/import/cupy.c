@@ -27,13 +27,13 @@ typedef struct {
     NameTable case_places;
 } CsvReading;
 
-// The character after the title "backend", on the first line; NUL where that is no such header.
+// NUL where the first line is not the header of such a file.
 static char delimiter_of(const char *text) {
     char header[256] = {0};
     text += strspn(text, "\r\n");
     memcpy(header, text, MIN(strcspn(text, "\r\n"), sizeof header - 1));
-    const char *title = strstr(header, "backend");
-    if (!title || !strstr(header, "xp") || !strstr(header, "dev") || !strstr(header, "key"))
+    if (!strcasestr(header, "backend") || !strcasestr(header, "xp") || !strcasestr(header, "dev") ||
+        !strcasestr(header, "key"))
         return '\0';
     const char *delimiter = strpbrk(header, ",;\t");
     return delimiter ? *delimiter : '\0';
@@ -68,7 +68,7 @@ static void read_header(CsvReading *reading) {
         continue;
     for (int column = 0; column < COLUMN_COUNT; column++) {
         uint32_t *place = &reading->places[column];
-        while (*place < row->count && strcmp(row_text(row, *place), titles[column]))
+        while (*place < row->count && strcasecmp(row_text(row, *place), titles[column]))
             ++*place;
         if (*place == row->count)
             reader_refuse(reading->reader, "it has no column '%s'", titles[column]);
@@ -84,6 +84,8 @@ static void gather_row(CsvReading *reading) {
     bool is_gpu = !strcmp(cells[DEV], "gpu");
     if (!is_gpu && strcmp(cells[DEV], "cpu"))
         reader_refuse(reader, "line %u: dev is '%.40s', not cpu or gpu", reading->line, cells[DEV]);
+    if (!*cells[NAME])
+        reader_refuse(reader, "line %u: the benchmark has no name", reading->line);
     if (!decimal_parse(cells[TIME], &time) || time < 0)
         reader_refuse(reader, "line %u: '%.40s' is no time in seconds, with a decimal point",
                       reading->line, cells[TIME]);
@@ -177,6 +179,8 @@ bool cupyx_profiler_occurs(const char *text) {
 
 static void add_line(ResultsReader *reader, const char *line) {
     const char *name_end, *timings = find_timings(line, &name_end);
+    if (!timings && strstr(line, "CPU:") && strstr(line, "GPU-"))
+        reader_refuse(reader, "the timings in '%.40s...' are not as CuPy prints them", line);
     if (!timings)
         return;
     CaseDraft draft = {.known.benchmark =

@@ -6,7 +6,7 @@ static void check_exit_codes(ResultsReader *reader, const Node *result, CaseDraf
         if (node_number(code) == 0)
             continue;
         draft->known.status = CASE_FAILED;
-        draft->known.reason = code->kind == NODE_NUMBER
+        draft->known.reason = code->kind != NODE_NULL
                                   ? arena_printf(reader->arena, "exit status %g", node_number(code))
                                   : "it was killed by a signal";
         return;

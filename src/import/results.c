@@ -92,6 +92,9 @@ static void read_foreign_file(void *context) {
     } else if (is_database(bytes)) {
         reader->format = RESULTS_NPBENCH;
         npbench_read(reader, bytes, length);
+    } else if (strlen(bytes) < length && !is_json(bytes)) {
+        reader_refuse(reader, "it has a NUL at byte %zu, so it is damaged or is not text",
+                      strlen(bytes));
     } else if (cupy_performance_starts(bytes)) {
         reader->format = RESULTS_CUPY_PERFORMANCE;
         cupy_performance_read(reader, bytes);

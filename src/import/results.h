@@ -1,4 +1,4 @@
-// Other benchmark tools' result files, read as cases. docs/import.md describes the formats.
+// Other benchmark tools' result files, read as cases. docs/results.md describes the formats.
 #pragma once
 
 #include <signal.h>

@@ -1,4 +1,4 @@
-// Benchmark results: the cases of one run, whoever measured them. docs/profiles.md has the tables.
+// Benchmark results: the cases of one run, whoever measured them. docs/results.md has the tables.
 #pragma once
 
 #include "base/names.h"

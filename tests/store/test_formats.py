@@ -79,7 +79,7 @@ class Formats(StoreTest):
                 "mode, framework, version, details, validated, time)"
             )
             database.executemany(
-                "INSERT INTO results VALUES(NULL, ?, 'adi', '', 'S', 'main', 'cupy', '13', ?, ?, ?)",
+                "INSERT INTO results VALUES(NULL, ?, 'adi', '', 'S', 'main', 'cupy', 13, ?, ?, ?)",
                 rows,
             )
         expected = {
@@ -145,6 +145,7 @@ class Formats(StoreTest):
             ('{"context": {}, "benchmarks": []}', "no benchmark cases"),
             (asv.replace('"version": 2', '"version": 3'), "format 3"),
             ((FILES / "Ufunc.csv").read_text().replace("0.5", "fast"), "line 2"),
+            ((FILES / "cupyx.txt").read_text().replace("\nonce", "\0\nonce"), "NUL"),
         ):
             (self.folder / "in").write_text(content)
             self.refused(["import", "in", "-o", "no.wgp"], "in: ", words)

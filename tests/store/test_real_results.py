@@ -104,7 +104,8 @@ class RealResults(StoreTest):
             with closing(sqlite3.connect(f"file:{path}?immutable=1", uri=True)) as database:
                 rows = database.execute(
                     "SELECT benchmark, preset, framework, details, timestamp, min(validated), "
-                    "group_concat(printf('%!.17g', time)) FROM results GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, 3, 4, 5"
+                    "group_concat(printf('%!.17g', time)) FROM results "
+                    "GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, 3, 4, 5"
                 )
                 for *key, _, valid, times in rows:
                     median = statistics.median(map(float, times.split(",")))
