@@ -128,7 +128,7 @@ void print_candidates(char *const *words, int count) {
         offer_word(typed, "--help", "list the commands");
         offer_word(typed, "--version", "give the version");
     } else if (count == 1 || (count == 2 && !strcmp(words[0], "help"))) {
-        for (const Command *const *command = all_commands(); *command; command++)
+        for (const Command *const *command = all_commands; *command; command++)
             offer_word(typed, (*command)->name, (*command)->summary);
     } else {
         Error ignored;

@@ -59,15 +59,11 @@ typedef struct {
 
 extern const Command run_command, show_command, compare_command, gpus_command, import_command,
     select_command, replay_command, correlate_command, report_command, predict_command,
-    model_command, manual_command, completion_command;
-extern const Command record_command __attribute__((weak)), learn_command __attribute__((weak)),
-    diagnose_command __attribute__((weak)), bench_command __attribute__((weak)),
-    bisect_command __attribute__((weak)), publish_command __attribute__((weak)),
-    store_command __attribute__((weak)), history_command __attribute__((weak)),
-    doctor_command __attribute__((weak));
+    model_command, manual_command, completion_command, record_command, learn_command,
+    diagnose_command, bench_command, bisect_command, publish_command, doctor_command;
 
 // In the order of --help; ended by NULL.
-const Command *const *all_commands(void);
+extern const Command *const all_commands[];
 const Command *find_command(const char *name, Error *error);
 
 // `argv` starts at the command's name.

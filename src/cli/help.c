@@ -56,7 +56,7 @@ void print_overview(FILE *file) {
     fputs("Usage: warpgauge COMMAND [OPTION]...\n"
           "Measure CUDA programs on a simulated GPU.\n\nCommands:\n",
           file);
-    for (const Command *const *command = all_commands(); *command; command++)
+    for (const Command *const *command = all_commands; *command; command++)
         fprintf(file, "  %-12s%s\n", (*command)->name, (*command)->summary);
     print_examples(file, FIRST_EXAMPLES);
     fputs("\n`warpgauge COMMAND --help` explains a command; `warpgauge --version` gives the "

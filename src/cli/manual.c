@@ -110,10 +110,10 @@ static int execute(const Arguments *arguments) {
     print_prose("Warpgauge runs an unmodified CUDA program on a simulated card, and says which "
                 "kernel got slower, by how much, and why. Every command takes `--help`.",
                 ".PP");
-    for (const Command *const *command = all_commands(); *command; command++)
+    for (const Command *const *command = all_commands; *command; command++)
         print_item((*command)->name, "", (*command)->summary);
     puts(".SH COMMANDS");
-    for (const Command *const *command = all_commands(); *command; command++)
+    for (const Command *const *command = all_commands; *command; command++)
         print_command(*command);
     print_ending();
     return EXIT_FINE;

@@ -1,8 +1,9 @@
 // warpgauge report
 #include <string.h>
-#include <sys/stat.h>
 
+#include "base/marked.h"
 #include "base/replacing.h"
+#include "cli/finding_cases.h"
 #include "cli/passes.h"
 #include "report/pages.h"
 
@@ -22,23 +23,8 @@ static bool is_standard_output(const char *path) {
     return !strcmp(path, "-");
 }
 
-static bool has_mark(const char *path, const char *mark) {
-    char start[MARKED_BYTES];
-    FILE *file = fopen(path, "rb");
-    size_t length = file ? fread(start, 1, sizeof start, file) : 0;
-    if (file)
-        fclose(file);
-    return memmem(start, length, mark, strlen(mark));
-}
-
 static bool may_replace(const char *path, const char *mark, const char *kind, Error *error) {
-    struct stat status;
-    return !path || is_standard_output(path) || stat(path, &status) ||
-           (S_ISREG(status.st_mode) && (!status.st_size || has_mark(path, mark))) ||
-           error_set(error, ERROR_INVALID,
-                     "%s exists and is not a Warpgauge %s, so it will not be overwritten; "
-                     "choose another name, or remove it",
-                     path, kind);
+    return !path || is_standard_output(path) || may_replace_marked(path, mark, kind, error);
 }
 
 static bool write_page(FILE *file, const void *reported, Error *error) {
@@ -56,6 +42,11 @@ static bool write_to(const char *path, FileWriter *writer, const Reported *repor
 
 static bool open_profile(OpenProfile *open, const char *path, Error *error) {
     open->path = path;
+    if (names_cases(path))
+        return error_set(error, ERROR_INVALID,
+                         "%s holds benchmark cases; `show` and `compare` print them, and `publish` "
+                         "makes pages of a store",
+                         path);
     open->profile = profile_open(path, error);
     if (!open->profile || !summary_read(&open->summary, open->profile, error))
         return false;
