@@ -52,8 +52,10 @@ Revision *revision_of_working_tree(Session *session, const char *output, bool is
                                    Error *error) {
     Arena *arena = session->arena;
     Revision *revision = revision_named(session, "HEAD", error);
-    if (!revision)
+    if (!revision) {
+        error_prefix(error, "the working tree needs a commit to rest on: ");
         return NULL;
+    }
     Strings left_out = {0}, changes = {0};
     leave_out(session, session->suite.path, &left_out);
     leave_out(session, session->suite.store, &left_out);
@@ -166,7 +168,9 @@ static const char *find_fork_point(Session *session, const Revision *head, const
                                    Error *error) {
     Arena *arena = session->arena;
     const char *hash = head->commit.hash;
-    const char *remote = look_up(session, formatted(arena, "refs/remotes/origin/%s", branch));
+    bool is_branch = strncmp(branch, "HEAD", 4) != 0 && !strpbrk(branch, "~^@");
+    const char *remote =
+        is_branch ? look_up(session, formatted(arena, "refs/remotes/origin/%s", branch)) : NULL;
     const char *local = look_up(session, formatted(arena, "refs/heads/%s", branch));
     if (remote && local && (head->has_changes || strcmp(local, hash) != 0))
         return git_ask(session->root, WORDS("merge-base", hash, remote, local), arena, error);
@@ -198,12 +202,16 @@ bool baseline_find(Session *session, const Revision *head, const char *base, Bas
     base = base ? base : session->suite.base;
     if (!base && !(base = find_default_branch(session, error)))
         return false;
-    const char *name = base;
-    if (look_up(session, formatted(arena, "refs/tags/%s", base)) && !strpbrk(base, "~^")) {
-        baseline->relation = formatted(arena, "the tag %s", base);
-    } else if (!(name = find_fork_point(session, head, base, error))) {
+    if (!strpbrk(base, "~^") && look_up(session, formatted(arena, "refs/tags/%s", base))) {
+        baseline->revision = revision_named(session, base, error);
+        if (baseline->revision && !same_text(baseline->revision->release, base))
+            baseline->relation = formatted(arena, "the tag %s", base);
+        return baseline->revision;
+    }
+    const char *name = find_fork_point(session, head, base, error);
+    if (!name)
         return false;
-    } else if (head->has_changes || strcmp(name, head->commit.hash) != 0) {
+    if (head->has_changes || strcmp(name, head->commit.hash) != 0) {
         baseline->relation = formatted(arena, "the fork point from %s", base);
     } else if ((name = head->commit.parent)) {
         baseline->relation = "its parent";

@@ -22,7 +22,7 @@ bool revisions_add_releases(Session *session, Revisions *revisions, Error *error
 // branch.
 typedef struct {
     Revision *revision;
-    const char *relation; // "the fork point from main"
+    const char *relation; // "the fork point from main"; NULL for a release
     bool head_is_merged;
 } Baseline;
 

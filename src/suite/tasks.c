@@ -119,6 +119,9 @@ bool check_run(Session *session, const Check *request, Review *review, Error *er
     if (!wants_any(session, head))
         *review = (Review){.before = baseline.revision, .after = head};
     review->relation = baseline.relation;
+    if (request->pull && baseline.head_is_merged)
+        strings_add(session->arena, &review->warnings,
+                    "HEAD is on the base branch already, so only its last commit was judged");
     warn_of_new_build(session, review);
     for (size_t i = 0; i < COUNT_OF(both); i++)
         if (is_kept_release(session, both[i]) && !write_release_page(session, both[i], error))

@@ -199,13 +199,13 @@ static void add_plain_rows(Session *session, const Point *point, const CaseSet *
         if (!session_shows_case(session, point, of))
             continue;
         const char *amount = value ? amount_of(session, value) : case_status_names[of->status];
+        const char *origin = value ? origin_names[value->origin] : "";
         if (value && strcmp(value->name, VALUE_TIME) != 0)
-            amount = formatted(arena, "%s %s", value->name, amount);
+            origin = formatted(arena, "%s, %s", value->name, origin);
         strings_add_all(arena, cells,
                         WORDS(point_case_label(arena, point, of), amount,
                               amount_of(session, case_value(of, VALUE_ENERGY)),
-                              amount_of(session, case_value(of, VALUE_PEAK_MEMORY)),
-                              value ? origin_names[value->origin] : ""));
+                              amount_of(session, case_value(of, VALUE_PEAK_MEMORY)), origin));
     }
 }
 

@@ -181,9 +181,11 @@ void tell_review(Session *session, Document *document, const Review *review) {
                                            [VERDICT_REGRESSION] = "Regression",
                                            [VERDICT_NONE] = "No verdict"};
     Arena *arena = session->arena;
-    const char *verdict =
-        formatted(arena, "%s%s%s", verdicts[review->verdict], review->rulings.count ? ": " : "",
-                  tally(session, review, JUDGED_SAME));
+    const char *verdict = verdicts[review->verdict];
+    if (review->rulings.count)
+        verdict = formatted(arena, "%s: of %s, %s", verdict,
+                            words_plural(review->rulings.count, "case", "cases").text,
+                            tally(session, review, JUDGED_SAME));
     if (document->style != STYLE_TEXT)
         document_heading(document, 1, verdict);
     document_paragraph(

@@ -41,5 +41,6 @@ int main(int argc, char **argv) {
     CHECK(cuLaunchKernel(kernel, blocks, blocks, 1, TILE, is_transpose ? ROWS : 1, 1, 0, NULL,
                          (void *[]){&out, &in, &n}, NULL));
     CHECK(cuMemcpyDtoH(numbers, out, bytes));
+    CHECK(cuDevicePrimaryCtxRelease(0));
     return numbers[1] != (is_transpose ? (float)n : 2);
 }

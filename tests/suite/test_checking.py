@@ -41,6 +41,16 @@ class Checking(ProjectTest):
         self.warpgauge("bench", "--all")
         self.assertEqual(self.traced(), ["1000", "2000"])
 
+    def test_a_clone_has_its_base_only_as_origins(self):
+        fork = self.begin()
+        self.git("update-ref", "refs/remotes/origin/main", fork)
+        self.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/main")
+        self.commit("Slow", time=2000)
+        last = self.commit("Harmless")
+        self.assertEqual(self.check(status=1)["baseline"], fork)
+        self.write({"time": 2001})
+        self.assertEqual(self.check("HEAD")["baseline"], last)
+
     def test_a_fork_writes_nothing_to_the_store(self):
         self.begin()
         self.warpgauge("bench")

@@ -10,7 +10,7 @@ import sys
 import unittest
 import zipfile
 
-from harness import GUEST
+from harness import GUEST, WARPGAUGE
 from project import SUITE, ProjectTest, changes, values
 
 GRID = f"""[suite]
@@ -213,6 +213,16 @@ param.v = {listed}
         # A file that was committed, and that the run did not write, is no result.
         self.write({"warpgauge.ini": suite.replace("cp out.json {results}", "true\nresults = out.json")})
         self.assertIn("did not write", self.warpgauge("bench", "HEAD", status=4).stdout)
+
+    def test_host_code_runs_under_record(self):
+        program = """#include <time.h>
+        #include <warpgauge.h>
+        int main(void) { WARPGAUGE_REGION("spin"); while (clock() < CLOCKS_PER_SEC / 50); }"""
+        build = f'cc a.c $("{WARPGAUGE}" record --flags) -o a'
+        suite = f"[suite]\nbuild = {build}\n[benchmark host]\non = record\nrun = ./a\n"
+        self.commit("Begin", {"a.c": program, "warpgauge.ini": suite})
+        (case,) = self.asked("bench")["commits"][0]["cases"]
+        self.assertEqual((case["label"], case["values"][0]["origin"]), ("host/spin", "measured"))
 
     def test_a_release_is_installed_from_its_wheel(self):
         pip = [sys.executable, "-m", "pip", "--python", sys.executable, "--version"]
