@@ -184,6 +184,11 @@ static Script check_script(const Reader *reader, const Axes *parameters) {
     Script script = script_read(reader->arena, reader->entry->value, &values);
     if (script.is_unclosed)
         REJECT(reader, "a quote is not closed");
+    if (script.words.count == 1 && strchr("\"'", *reader->entry->value) &&
+        strchr(*script.words.items, ' '))
+        REJECT(
+            reader,
+            "remove the quotes around the command; a blank in a program's path takes a backslash");
     if (script.unknown)
         REJECT(reader, "{%s} has no value here; a benchmark gives it one with `param.%s = ...`",
                script.unknown, script.unknown);

@@ -49,6 +49,8 @@ static bool parse_heading(char *text, Section *section) {
 Sections sections_parse(Arena *arena, const char *text, const char *origin) {
     const char *unmarked = after_prefix(text, "\xef\xbb\xbf");
     char *rest = formatted(arena, "%s", unmarked ? unmarked : text);
+    for (char *at = rest; (at = strstr(at, "\xc2\xa0"));) // a no-break space, as web pages have
+        at[0] = at[1] = ' ';
     const char *line_end = strchr(rest, '\n') ? "\n" : "\r";
     Sections sections = {0};
     Entry *open = NULL;

@@ -53,6 +53,7 @@ static void mistakes_are_named_with_their_line(void **state) {
         {"[benchmark a]\nrun = x {size}", ":2: {size} has no value"},
         {"[benchmark a]\nrun = x 'y", ":2: a quote"},
         {"[benchmark a]\nrun = x\nparam.n = 1000, 1e3", ":3: param.n has the value '1e3' twice"},
+        {"[benchmark a]\nrun = \"x y\"", ":2: remove the quotes"},
         {"[benchmark a]\nrun = x\non = native", "{results}"},
         {"[benchmark a]\nrun = x\non = record\ngpus = t4", ":4: gpus is only for"},
         {"[accept a]\nchange = 3%", "reason"},
