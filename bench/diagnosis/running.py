@@ -25,7 +25,7 @@ def learn(build: Path, profiles: Sequence[Path], model: Path, method: str) -> Pa
 
 
 def diagnose(build: Path, model: Path, profiles: Sequence[Path]) -> Any:
-    arguments = ("diagnose", model, *profiles, "--format", "json")
+    arguments: tuple[str | Path, ...] = ("diagnose", model, *profiles, "--format", "json")
     return json.loads(warpgauge(build, *arguments, statuses=(0, 1)))
 
 

@@ -39,7 +39,7 @@ static void run_laplace(int size) {
 
 static void run_gemv(int size) {
     int rows = side_of(size * 4, 1), width = side_of(size * 4, 32);
-    float *matrix = random_floats(rows * width + 1), *x = random_floats(width);
+    float *matrix = random_floats(rows * width), *x = random_floats(width);
     float *y = device_array<float>(rows);
     gemv<<<blocks_for(rows * 32), BLOCK>>>(matrix, x, y, rows, width);
     finish(y, rows);

@@ -58,14 +58,16 @@ __global__ void laplace(const float *in, float *out, int side) {
         out[i] = in[i - 1] + in[i + 1] + in[i - side] + in[i + side] - 4 * in[i];
 }
 
-// The rows no longer start on a sector.
+// Each lane takes a run of the row, instead of every 32nd element.
 __global__ void gemv(const float *matrix, const float *x, float *y, int rows, int width) {
     int row = thread_index() / 32, lane = threadIdx.x % 32;
     if (row >= rows)
         return;
     float sum = 0;
-    for (int i = lane; i < width; i += 32)
-        sum += matrix[row * width + i + slow] * x[i];
+    for (int k = 0; k < width / 32; k++) {
+        int i = slow ? lane * (width / 32) + k : k * 32 + lane;
+        sum += matrix[row * width + i] * x[i];
+    }
     sum = warp_sum(sum);
     if (!lane)
         y[row] = sum;

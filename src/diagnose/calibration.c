@@ -26,8 +26,7 @@ static Knots knots_of_batch(Arena *arena, const Setting *setting, const Batch *b
     for (uint32_t r = 0; r < batch->count; r++)
         *LIST_PUSH(&brief, rows) =
             knot_of_row(&brief, &setting->counters, &setting->landmarks, &batch->rows[r]);
-    Knots knots =
-        knots_condense(arena, &rows, setting->counters.count, setting->landmarks.instructions);
+    Knots knots = knots_condense(arena, &rows, setting->counters.count, &setting->landmarks);
     arena_release(&brief);
     return knots;
 }
@@ -40,8 +39,7 @@ static Expectation fit_without(Arena *arena, const Setting *setting, const Recor
     for (uint32_t t = 0; t < record->count; t++)
         for (uint32_t k = 0; t % folds != fold && k < record->trials[t].knots.count; k++)
             *LIST_PUSH(&brief, all) = record->trials[t].knots.items[k];
-    Knots knots =
-        knots_condense(&brief, &all, setting->counters.count, setting->landmarks.instructions);
+    Knots knots = knots_condense(&brief, &all, setting->counters.count, &setting->landmarks);
     Expectation expectation = expectation_fit(arena, setting, &knots);
     arena_release(&brief);
     return expectation;

@@ -55,11 +55,16 @@ static double vote(const Expectation *expectation, const Shape *shape, const dou
     return winner;
 }
 
+static bool is_ragged(const Expectation *expectation) {
+    static const double exact = 1e-4;
+    return expectation->volume.error > exact;
+}
+
 // The vote counts only as far as good runs varied: beyond that, it is more work for the same shape.
 // Where their last blocks were partly idle, this one's may also be full.
 static double volume_of(const Expectation *expectation, const Shape *shape, const Range *range,
                         const double *values) {
-    static const double exact = 1e-4, regular = 0.005, unrelated = 0.1, leeway = 8, least = 1e-6;
+    static const double regular = 0.005, unrelated = 0.1, leeway = 8, least = 1e-6;
     Terms terms = terms_of(shape, 0);
     double usual = fmax(law_value(&expectation->volume, &terms), least);
     double error = expectation->volume.error;
@@ -67,7 +72,7 @@ static double volume_of(const Expectation *expectation, const Shape *shape, cons
     if (error > regular)
         below +=
             (error > unrelated ? 3 : 1) * leeway * error * growth_at(range->beyond, range->span);
-    double above = below + (error > exact ? shape->ragged : 0);
+    double above = below + (is_ragged(expectation) ? shape->ragged : 0);
     double voted = above > 0 ? vote(expectation, shape, values) : NAN;
     double change = log(voted / usual);
     return change >= -below && change <= above ? voted : usual;
@@ -124,8 +129,9 @@ static void expect_at(const Expectation *expectation, const Setting *setting, co
     expected->growth = growth_at(expected->beyond, near.span);
     double denser = fabs(log(volume / shape->size * nearest->size / nearest->volume));
     expected->count_doubt = fmin(0.2 * denser, range.unlearnt) + 0.1 * other_threads;
-    if (!expected->is_seen && shape->blocks > 0) // a warp is counted whole
-        expected->count_doubt += 0.2 / shape->size;
+    if (!expected->is_seen && shape->blocks > 0) // warps and blocks are counted whole
+        expected->count_doubt +=
+            0.2 / shape->size + (is_ragged(expectation) ? 0.05 * shape->ragged : 0);
     expected->time_doubt = 0.03 * expected->beyond + 0.2 * (range.unlearnt + other_threads);
 
     Terms terms = terms_of(shape, volume);
@@ -161,9 +167,11 @@ static double agreed(double one, double other) {
 }
 
 // Where the data, its loads and stores and the arithmetic have all grown, each thread was given
-// more of the input: the grid is capped, or the kernel was coarsened. That is not more work.
+// more of the input: the grid is capped, or the kernel was coarsened. That is not more work. A
+// little less of the input is only a ragged edge.
 static double stretch_of(const Landmarks *marks, const double *values, const Expected *expected) {
-    static const double least = 0.1, notable = 0.2, enough = 0.6;
+    static const double least_rise = 0.015, least_fall = 0.1, notable = 0.2, enough = 0.6,
+                        some = 0.1;
     if (marks->loaded == NO_COUNTER || marks->stored == NO_COUNTER)
         return 1;
     double traffic = expected->values[marks->loaded] + expected->values[marks->stored];
@@ -172,13 +180,11 @@ static double stretch_of(const Landmarks *marks, const double *values, const Exp
     for (size_t i = 0; i < COUNT_OF(ways); i++)
         if (expected->values[ways[i]] > notable * traffic)
             common = agreed(common, log_ratio(ways[i], values, expected));
-    for (size_t i = 0; i < COUNT_OF(marks->arithmetic); i++) {
-        uint32_t counter = marks->arithmetic[i];
-        if (counter != NO_COUNTER && expected->values[counter] > 0)
-            common = agreed(common, log_ratio(counter, values, expected));
-    }
-    if (!isfinite(common) || fabs(common) < least)
+    if (!isfinite(common) || (common < least_rise && common > -least_fall))
         return 1;
+    for (size_t i = 0; i < COUNT_OF(marks->arithmetic); i++)
+        if (log_ratio(marks->arithmetic[i], values, expected) / common < some)
+            return 1;
     bool data_agrees = log_ratio(marks->footprint, values, expected) / common > enough ||
                        log_ratio(marks->allocated, values, expected) / common > enough;
     return data_agrees ? exp(common) : 1;
@@ -188,6 +194,8 @@ void expectation_of(const Expectation *expectation, const Setting *setting, cons
                     Expected *expected) {
     expect_at(expectation, setting, &row->shape, row->values, expected);
     expected->stretch = stretch_of(&setting->landmarks, row->values, expected);
+    if (expected->stretch < 1 && expected->stretch > 1 - row->shape.ragged)
+        expected->stretch = 1;
     if (expected->stretch == 1)
         return;
     Shape shape = row->shape;
@@ -195,4 +203,7 @@ void expectation_of(const Expectation *expectation, const Setting *setting, cons
     shape.blocks *= expected->stretch;
     shape.across *= expected->stretch;
     expect_at(expectation, setting, &shape, row->values, expected);
+    // One size cannot show which work is for each thread, and which for each element.
+    expected->count_doubt +=
+        0.25 * fmin(fabs(log(expected->stretch)), range_of(expectation, &shape).unlearnt);
 }

@@ -1,6 +1,7 @@
 #include "diagnose/knots.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "learn/matrix.h"
 
@@ -34,41 +35,41 @@ static void absorb(Knot *into, const Knot *knot, uint32_t counters) {
     }
 }
 
-enum { SIZE, THREADS, VOLUME, AXES };
+enum { SIZE, THREADS, INSTRUCTIONS, LOADED, AXES };
 
 // Numbers each place by its cell in a grid of that step. False where too many cells are used.
 static bool find_cells(const Matrix *places, double step, uint32_t *cell_of, uint32_t *count) {
-    double cells[MOST_POINTS][AXES];
+    int32_t cells[MOST_POINTS + 1][AXES];
     *count = 0;
     for (uint32_t i = 0; i < places->rows; i++) {
-        const double *place = matrix_row(places, i);
-        double size = round(place[SIZE] / step), threads = round(place[THREADS] / step);
-        double volume = round(place[VOLUME] / step);
+        for (int axis = 0; axis < AXES; axis++)
+            cells[*count][axis] = (int32_t)lround(matrix_row(places, i)[axis] / step);
         uint32_t c = 0;
-        while (c < *count && (cells[c][SIZE] != size || cells[c][THREADS] != threads ||
-                              cells[c][VOLUME] != volume))
+        while (memcmp(cells[c], cells[*count], sizeof *cells))
             c++;
         if (c == MOST_POINTS)
             return false;
-        cells[c][SIZE] = size;
-        cells[c][THREADS] = threads;
-        cells[c][VOLUME] = volume;
         cell_of[i] = c;
         *count = MAX(*count, c + 1);
     }
     return true;
 }
 
-Knots knots_condense(Arena *arena, const Knots *knots, uint32_t counters, uint32_t witness) {
+static double log_count(const Knot *knot, uint32_t counter) {
+    return counter == NO_COUNTER ? 0 : log1p(fmax(knot->values[counter], 0));
+}
+
+Knots knots_condense(Arena *arena, const Knots *knots, uint32_t counters,
+                     const Landmarks *landmarks) {
     static const double finest_step = 0.01, widening = 1.4;
     Matrix places = matrix_of_zeros(arena, knots->count, AXES);
     for (uint32_t i = 0; i < knots->count; i++) {
         const Knot *knot = &knots->items[i];
         double *place = matrix_row(&places, i);
-        double volume = witness == NO_COUNTER ? 0 : knot->values[witness];
         place[SIZE] = log(knot->shape.size);
         place[THREADS] = log(knot->shape.threads);
-        place[VOLUME] = volume > 0 ? log(volume) : 0;
+        place[INSTRUCTIONS] = log_count(knot, landmarks->instructions);
+        place[LOADED] = log_count(knot, landmarks->loaded);
     }
     uint32_t *cell_of = ARENA_NEW(arena, uint32_t, knots->count), count;
     for (double step = finest_step; !find_cells(&places, step, cell_of, &count);)

@@ -15,5 +15,7 @@ typedef LIST(Knot) Knots;
 Knot knot_of_row(Arena *arena, const Counters *counters, const Landmarks *landmarks,
                  const Row *row);
 
-// Gives at most MOST_POINTS. Samples of one shape stay apart where the counter `witness` differs.
-Knots knots_condense(Arena *arena, const Knots *knots, uint32_t counters, uint32_t witness);
+// Gives at most MOST_POINTS. Samples of one shape stay apart where their instructions or loads
+// differ.
+Knots knots_condense(Arena *arena, const Knots *knots, uint32_t counters,
+                     const Landmarks *landmarks);
