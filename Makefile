@@ -20,7 +20,7 @@ CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
 .PHONY: install wheel deb test-install test-bare
 .PHONY: bench-cores bench-growth
 .PHONY: lint fuzz configure everything clean
-.PHONY: test-services bench-store
+.PHONY: test-services bench-store bench-publishing bench-detection
 .NOTPARALLEL:
 
 all: configure
@@ -108,6 +108,16 @@ bench-store: all
 	@$(COMPILE) $(BUILD) -j $(JOBS) --target judging
 	@bash -c 'time $(BUILD)/bin/warpgauge import "$(RESULTS)" --store $(BUILD)/numpy-store'
 	@$(BUILD)/bench/store/judging $(BUILD)/numpy-store i7
+
+# RESULTS as above. asv takes about ten CPU minutes.
+bench-publishing: all
+	@PYTHONPATH=$$(scripts/install-wheels.sh asv) \
+	    python3 -B bench/publishing/speed.py $(BUILD) "$(RESULTS)" $(BUILD)/numpy-history
+
+bench-detection: all
+	@$(COMPILE) $(BUILD) -j $(JOBS) --target detect_steps
+	@PYTHONPATH=$$(scripts/install-wheels.sh asv) \
+	    python3 -B bench/publishing/detection.py $(BUILD) "$(RESULTS)"
 
 # TRACES=DIR adds the real traces that docs/sampling.md lists.
 bench-selection: all
