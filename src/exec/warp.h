@@ -100,7 +100,7 @@ typedef struct {
     uint32_t manner, passes, phases;
 } BankShape;
 
-enum { BANK_SHAPES = 64 };
+enum { BANK_SHAPES = 256 };
 
 // The part of a launch that every thread can see.
 typedef struct {
