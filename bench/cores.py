@@ -11,7 +11,7 @@ from statistics import geometric_mean
 from bench import SIZES, TARGET_RATES, TINY_LAUNCHES, judged, measure
 
 TARGET_ON_TWO, MOST_TINY_LOSS, MANY_CORES = 1.6, 1.05, 16
-GEMM = ["f16", "tn", "1024", "1024", "1024"]
+GEMM = ["f16", "tn", "2048", "2048", "1024"]
 ROW = "{:<11}{:>9}{:>9}{:>9}{:>9}{:>9}{:>9}"
 
 

@@ -38,12 +38,20 @@ size_t block_storage_bytes(const Runner *run) {
            2 * PADDING_BYTES;
 }
 
+// A page that is read before it is written faults twice, and then interrupts every other thread.
+static void touch_pages(volatile uint8_t *bytes, size_t count) {
+    for (size_t at = 0; at < count; at += 4096)
+        bytes[at] = 0;
+}
+
 Block *block_create(const Runner *run) {
     const Grid *grid = run->grid;
     Block *block = calloc(1, state_bytes(run));
     if (!block)
         return NULL;
     block->storage = calloc(1, block_storage_bytes(run));
+    if (block->storage && run->journal && !local_bytes(run))
+        touch_pages(block->storage, block_storage_bytes(run));
     bool is_whole = block->storage && (!grid->launch.check || check_create(run, block));
     for (uint32_t i = 0; is_whole && i < grid->warps_per_block; i++) {
         Warp *warp = &block->warps[i];

@@ -48,6 +48,22 @@ typedef struct Journal {
     const uint8_t *watches; // a Watch for each site
 } Journal;
 
+// Takes a line from whichever core has it. A store to it would hold up all later ones meanwhile.
+static inline void prefetch_to_write(uintptr_t address) {
+#ifdef __x86_64__
+    __asm__ volatile("prefetchw (%0)" : : "r"(address));
+#else
+    __builtin_prefetch((const void *)address, 1);
+#endif
+}
+
+// For a buffer that is filled in order, and that another core read last. Without this, saxpy gained
+// 1.2x on two cores instead of 1.4x.
+static inline void reclaim_ahead(const void *written, unsigned lines) {
+    for (unsigned i = 0; i < lines; i++)
+        prefetch_to_write((uintptr_t)written + 1024 + 64 * i);
+}
+
 static inline void reach_over(Reach *reach, const uint8_t *start, uint64_t bytes) {
     reach->start_inverted = MAX(reach->start_inverted, ~(uintptr_t)start);
     reach->end = MAX(reach->end, (uintptr_t)start + bytes);
@@ -67,6 +83,8 @@ static inline uint32_t journal_open(Journal *journal, uint32_t bytes) {
         journal->overflowed = true;
         journal->count = journal->length = 0;
     }
+    reclaim_ahead(journal->effects + journal->count, 1);
+    reclaim_ahead(journal->data + journal->length, bytes / 64);
     journal->length += bytes;
     return journal->length - bytes;
 }

@@ -28,9 +28,13 @@ static uint32_t collect_written(const SiteReach *reaches, uint32_t sites, Reach 
     return joined;
 }
 
+static bool meet(Reach a, Reach b) {
+    return ~a.start_inverted < b.end && ~b.start_inverted < a.end;
+}
+
 static bool meets_any(Reach reach, const Reach *sorted, uint32_t count) {
     for (uint32_t i = 0; i < count && ~sorted[i].start_inverted < reach.end; i++)
-        if (~reach.start_inverted < sorted[i].end)
+        if (meet(reach, sorted[i]))
             return true;
     return false;
 }
@@ -55,6 +59,33 @@ Overlap settlement_overlap(const SiteReach *reaches, uint32_t sites, uint8_t *wa
     return worst;
 }
 
+Excerpt excerpt_of(const Journal *journal, uint32_t first) {
+    Excerpt excerpt = {journal, first, journal->count, {0}, {0}, false};
+    for (uint32_t at = first; at < journal->count; at++) {
+        const Effect *effect = &journal->effects[at];
+        if (effect->kind != EFFECT_LOAD) {
+            reach_over(&excerpt.written, effect->host, effect->bytes);
+            continue;
+        }
+        Reach read = {~(uintptr_t)effect->host, (uintptr_t)effect->host + effect->bytes};
+        excerpt.may_read_own |= meet(read, excerpt.written);
+        reach_over(&excerpt.read, effect->host, effect->bytes);
+    }
+    return excerpt;
+}
+
+bool settlement_is_apart(const Settlement *settlement) {
+    for (uint32_t i = 0; i < settlement->count; i++) {
+        const Excerpt *later = &settlement->excerpts[i];
+        if (later->may_read_own)
+            return false;
+        for (const Excerpt *earlier = settlement->excerpts; earlier < later; earlier++)
+            if (meet(earlier->written, later->read) || meet(earlier->written, later->written))
+                return false;
+    }
+    return true;
+}
+
 // Cuts an effect down to what a part has of it. None is longer than a stripe.
 ALWAYS_INLINE bool cut_to_part(Effect *effect, uint32_t part, uint32_t parts) {
     uintptr_t stripe = (uintptr_t)effect->host / STRIPE_BYTES;
@@ -77,9 +108,11 @@ typedef struct WrittenLine {
 } WrittenLine;
 
 ALWAYS_INLINE WrittenLine *find_line(const WrittenSet *set, uintptr_t number) {
-    size_t at = number * UINT64_C(0x9e3779b97f4a7c15) >> (64 - set->bits);
+    enum { NEIGHBOURS = 16 }; // lines that stay together
+    size_t at = (number / NEIGHBOURS * UINT64_C(0x9e3779b97f4a7c15) >> (64 - set->bits)) ^
+                number % NEIGHBOURS;
     while (set->lines[at].number && set->lines[at].number != number)
-        at = (at + 1) & low_bits(set->bits);
+        at = (at + NEIGHBOURS + 1) & low_bits(set->bits);
     return &set->lines[at];
 }
 
@@ -150,20 +183,43 @@ static void update(uint8_t *host, const uint8_t *data, uint32_t bytes) {
     memcpy(host, &value, bytes);
 }
 
-void settlement_apply(const Settlement *settlement, uint32_t part) {
-    for (uint32_t i = 0; i < settlement->count; i++) {
-        const Excerpt *excerpt = &settlement->excerpts[i];
-        for (uint32_t at = excerpt->first; at < excerpt->end; at++) {
-            Effect effect = excerpt->journal->effects[at];
-            if (effect.kind == EFFECT_LOAD || !cut_to_part(&effect, part, settlement->parts))
-                continue;
-            const uint8_t *data = excerpt->journal->data + effect.data;
-            if (effect.kind == EFFECT_STORE)
-                memcpy(effect.host, data, effect.bytes);
-            else if (effect.kind == EFFECT_ADD_WORDS)
-                add_words(effect.host, data, effect.bytes);
-            else
-                update(effect.host, data, effect.bytes);
-        }
+enum { EFFECTS_AHEAD = 16 };
+
+// Half of the data, and of the lines that it goes to, are in another core's cache.
+ALWAYS_INLINE void prefetch_effect(const Journal *journal, uint32_t at, uint32_t part,
+                                   uint32_t parts) {
+    Effect effect = journal->effects[at];
+    if (effect.kind == EFFECT_LOAD || !cut_to_part(&effect, part, parts))
+        return;
+    for (uint32_t offset = 0; offset < effect.bytes; offset += WRITTEN_LINE_BYTES) {
+        __builtin_prefetch(journal->data + effect.data + offset);
+        prefetch_to_write((uintptr_t)effect.host + offset);
     }
+}
+
+ALWAYS_INLINE void apply_part(const Excerpt *excerpt, uint32_t part, uint32_t parts) {
+    const Journal *journal = excerpt->journal;
+    for (uint32_t at = excerpt->first; at < excerpt->end; at++) {
+        if (at + EFFECTS_AHEAD < excerpt->end)
+            prefetch_effect(journal, at + EFFECTS_AHEAD, part, parts);
+        Effect effect = journal->effects[at];
+        if (effect.kind == EFFECT_LOAD || !cut_to_part(&effect, part, parts))
+            continue;
+        const uint8_t *data = journal->data + effect.data;
+        if (effect.kind == EFFECT_STORE)
+            memcpy(effect.host, data, effect.bytes);
+        else if (effect.kind == EFFECT_ADD_WORDS)
+            add_words(effect.host, data, effect.bytes);
+        else
+            update(effect.host, data, effect.bytes);
+    }
+}
+
+void excerpt_apply(const Excerpt *excerpt) {
+    apply_part(excerpt, 0, 1);
+}
+
+void settlement_apply(const Settlement *settlement, uint32_t part) {
+    for (uint32_t i = 0; i < settlement->count; i++)
+        apply_part(&settlement->excerpts[i], part, settlement->parts);
 }

@@ -8,7 +8,15 @@
 typedef struct {
     const Journal *journal;
     uint32_t first, end;
+    Reach read, written; // by the effects that it lists
+    bool may_read_own;   // a load was inside what `written` had become by then
 } Excerpt;
+
+// From the effect `first` to the journal's present end.
+Excerpt excerpt_of(const Journal *journal, uint32_t first);
+
+// Applies all its writes.
+void excerpt_apply(const Excerpt *excerpt);
 
 // The excerpts are in the schedule's order.
 typedef struct {
@@ -28,6 +36,10 @@ typedef enum {
 // each site.
 Overlap settlement_overlap(const SiteReach *reaches, uint32_t sites, uint8_t *watches,
                            Reach *written);
+
+// Whether no excerpt comes near what it, or an earlier one, wrote, as where a kernel streams
+// through arrays. They then hold, and can be applied in any order.
+bool settlement_is_apart(const Settlement *settlement);
 
 // Working memory for one part. A zeroed one is ready; free its `lines`.
 typedef struct {

@@ -11,7 +11,7 @@
 #include "exec/settlement.h"
 
 enum {
-    // In warp instructions: a thread's share of a batch is claimed in tasks of about 50 us, and a
+    // In warp instructions: the least that a thread claims at once takes about 50 us, and a
     // launch first runs alone for four times that, doubled for each setback.
     TASK_WORK = 4096,
     PATIENCE = 4 * TASK_WORK,
@@ -34,16 +34,17 @@ struct Spread {
     Crew *crew;
     uint32_t threads;
     Desk *desks;
-    Excerpt *excerpts; // by task
+    uint32_t *task_ends; // among the batch's slices
+    Excerpt *excerpts;   // by task
     WrittenSet sets[MOST_PARTS];
 
     Execution *execution;
     SpreadClient client;
     Batch batches[2]; // one is drafted while the other's logs are read
     unsigned side;
-    uint32_t slices_per_task;
     Settlement settlement;
-    atomic_bool is_dropped;
+    bool is_apart;                                // as settlement_is_apart says
+    atomic_bool is_dropped, is_applied[MAX_CREW]; // the latter by desk
 };
 
 Spread *spread_create(Crew *crew) {
@@ -56,9 +57,11 @@ Spread *spread_create(Crew *crew) {
     if (spread->desks)
         memset(spread->desks, 0, spread->threads * sizeof(Desk));
     spread->excerpts = calloc((size_t)spread->threads * MOST_TASKS_EACH, sizeof(Excerpt));
+    spread->task_ends = calloc((size_t)spread->threads * MOST_TASKS_EACH, sizeof(uint32_t));
     spread->batches[0].drafts = malloc(MOST_SLICES * sizeof(Draft));
     spread->batches[1].drafts = malloc(MOST_SLICES * sizeof(Draft));
-    if (spread->desks && spread->excerpts && spread->batches[0].drafts && spread->batches[1].drafts)
+    if (spread->desks && spread->excerpts && spread->task_ends && spread->batches[0].drafts &&
+        spread->batches[1].drafts)
         return spread;
     spread_destroy(spread);
     return NULL;
@@ -73,6 +76,7 @@ void spread_destroy(Spread *spread) {
         free(spread->sets[i].lines);
     free(spread->desks);
     free(spread->excerpts);
+    free(spread->task_ends);
     free(spread->batches[0].drafts);
     free(spread->batches[1].drafts);
     free(spread);
@@ -111,6 +115,15 @@ static uint32_t list_slices(const Execution *execution, Draft *drafts, uint32_t 
     return count;
 }
 
+// Long tasks first, so that a thread streams through memory; short ones last, so that all end
+// together.
+static void divide_into_tasks(Spread *spread, uint32_t slices, uint32_t least) {
+    uint32_t tasks = 0;
+    for (uint32_t end = 0; end < slices; spread->task_ends[tasks++] = end)
+        end += MIN(MAX((slices - end) / (2 * spread->threads), least), slices - end);
+    spread->settlement = (Settlement){spread->excerpts, tasks, 1};
+}
+
 // False when the rest of the round is too little to share.
 static bool plan_batch(Spread *spread) {
     Execution *execution = spread->execution;
@@ -124,9 +137,7 @@ static bool plan_batch(Spread *spread) {
     if (count < 2 || count * work < 2 * TASK_WORK)
         return false;
     batch->count = count;
-    spread->slices_per_task = (uint32_t)divide_up(count, most_tasks);
-    spread->settlement =
-        (Settlement){spread->excerpts, (uint32_t)divide_up(count, spread->slices_per_task), 1};
+    divide_into_tasks(spread, count, (uint32_t)divide_up(count, most_tasks));
     for (uint32_t i = 0; i < count && execution->spare; i++) {
         if (batch->drafts[i].starts) {
             batch->drafts[i].block = execution->spare;
@@ -153,14 +164,14 @@ static bool draft_share(Spread *spread, uint32_t task, uint32_t worker) {
     Desk *desk = &spread->desks[worker];
     if (!drafter->desk && !drafter_join(drafter, spread->execution, desk, spread->side))
         return false;
-    uint32_t first_effect = desk->journal.count, first = task * spread->slices_per_task;
-    for (uint32_t i = first; i < MIN(first + spread->slices_per_task, batch->count); i++) {
+    uint32_t first_effect = desk->journal.count;
+    for (uint32_t i = task ? spread->task_ends[task - 1] : 0; i < spread->task_ends[task]; i++) {
         batch->drafts[i].drafter = worker;
         if (atomic_load_explicit(&spread->is_dropped, memory_order_relaxed) ||
             !drafter_run(drafter, &batch->drafts[i]))
             return false;
     }
-    spread->excerpts[task] = (Excerpt){&desk->journal, first_effect, desk->journal.count};
+    spread->excerpts[task] = excerpt_of(&desk->journal, first_effect);
     return true;
 }
 
@@ -181,8 +192,20 @@ static void check_task(void *context, uint32_t part, uint32_t worker) {
 }
 
 static void apply_task(void *context, uint32_t part, uint32_t worker) {
-    (void)worker;
-    settlement_apply(&((Spread *)context)->settlement, part);
+    Spread *spread = context;
+    if (!spread->is_apart) {
+        settlement_apply(&spread->settlement, part);
+        return;
+    }
+    // Its own journal first, which is in its cache; then those of threads that have not come.
+    for (uint32_t i = 0; i < spread->threads; i++) {
+        uint32_t desk = (worker + i) % spread->threads;
+        if (atomic_exchange(&spread->is_applied[desk], true))
+            continue;
+        for (uint32_t task = 0; task < spread->settlement.count; task++)
+            if (spread->excerpts[task].journal == &spread->desks[desk].journal)
+                excerpt_apply(&spread->excerpts[task]);
+    }
 }
 
 static void join_reach(Reach *whole, Reach part) {
@@ -225,13 +248,16 @@ static Outcome judge_batch(Spread *spread, Stock stock) {
     if (spread->is_dropped || stock.log_bytes > spread->client.log_room ||
         work_done(&execution->run) + stock.work > execution->grid.launch.max_instructions)
         return BATCH_DROPPED;
+    spread->is_apart = settlement_is_apart(&spread->settlement);
     switch (settlement_overlap(execution->reaches, execution->run.code->sites.count + 1,
                                execution->watches, execution->written)) {
     case OVERLAP_NONE: return BATCH_KEPT;
     case OVERLAP_UNLISTED: return BATCH_TO_REPEAT;
     case OVERLAP_UNKNOWABLE: return BATCH_DROPPED;
-    default: crew_run(spread->crew, spread->settlement.parts, check_task, spread);
+    case OVERLAP_LISTED: break;
     }
+    if (!spread->is_apart)
+        crew_run(spread->crew, spread->settlement.parts, check_task, spread);
     return spread->is_dropped ? BATCH_DROPPED : BATCH_KEPT;
 }
 
@@ -271,6 +297,8 @@ static Outcome run_batch(Spread *spread) {
     Execution *execution = spread->execution;
     Batch *batch = &spread->batches[spread->side];
     spread->is_dropped = false;
+    for (uint32_t i = 0; i < spread->threads; i++)
+        atomic_store_explicit(&spread->is_applied[i], false, memory_order_relaxed);
     crew_run(spread->crew, 1 + spread->settlement.count, draft_task, spread);
     Stock stock = take_stock(spread);
     Outcome outcome = judge_batch(spread, stock);

@@ -82,6 +82,7 @@ ALWAYS_INLINE bool run_block(Runner *run, const CodeBlock *block, uint32_t index
     run->budget -= (int32_t)block->instructions + 1;
 
     uint8_t *record = run->trace_end;
+    reclaim_ahead(record, 1);
     size_t site_bytes = block->traced * sizeof(TraceSite);
     memcpy(record, &index, sizeof index);
     run->trace_sites = (TraceSite *)(record + sizeof index);

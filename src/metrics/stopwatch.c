@@ -6,7 +6,8 @@ static _Atomic int64_t held_bytes;
 
 void stopwatch_note_memory(int64_t change) {
     Stopwatch *stopwatch = &channel_choices()->stopwatch;
-    uint64_t held = (uint64_t)(held_bytes += change), peak = stopwatch->peak_bytes;
+    uint64_t held = (uint64_t)(atomic_fetch_add(&held_bytes, change) + change),
+             peak = stopwatch->peak_bytes;
     while (stopwatch->running > 0 && held > peak &&
            !atomic_compare_exchange_weak(&stopwatch->peak_bytes, &peak, held))
         continue;

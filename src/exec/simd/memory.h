@@ -106,6 +106,14 @@ ALWAYS_INLINE bool broadcast_word(Runner *run, const Op *op, PtxSpace space, boo
     return true;
 }
 
+// Later warps or blocks mostly go on where this one ends. The host's own prefetcher loses track of
+// a tile's many rows.
+ALWAYS_INLINE void prefetch_later_run(const uint8_t *run) {
+    enum { RUN_BYTES = WARP_SIZE * 4, RUNS_AHEAD = 4 };
+    for (unsigned at = 0; at < RUN_BYTES; at += RUN_BYTES / 2)
+        __builtin_prefetch(run + RUNS_AHEAD * RUN_BYTES + at);
+}
+
 ALWAYS_INLINE const Op *load_words(Runner *run, const Op *op, PtxSpace space, bool is_long) {
     if (broadcast_word(run, op, space, is_long))
         return op + 1;
@@ -115,6 +123,8 @@ ALWAYS_INLINE const Op *load_words(Runner *run, const Op *op, PtxSpace space, bo
     const uint8_t *host = pattern.view->host;
     if (is_drafted(run, space))
         journal_pattern(run, op, &pattern);
+    if (space == SPACE_GLOBAL && pattern.is_run)
+        prefetch_later_run(host + pattern.first);
     uint32_t *results = open_result(run, op, op->d);
     if (pattern.is_run)
         copy_words(results, host + pattern.first);
