@@ -168,3 +168,17 @@ class Bucket(StoreTest):
         identity = self.pages("attach", self.store, "site/s.css")
         self.forget()
         self.assertEqual(self.pages("detach", self.store, identity), "again")
+
+    def test_the_site_is_published_to_the_bucket(self):
+        self.warpgauge("import", FILES / "asv", "--store", self.store)
+        self.forget()
+        self.warpgauge("publish", "--store", self.store)
+        self.warpgauge("publish", "--store", self.store, "-o", "site")
+        kinds = {".html": "text/html", ".js": "javascript", ".xml": "xml"}
+        paths = list((self.folder / "site").rglob("*.*"))
+        self.assertEqual({path.suffix for path in paths}, set(kinds))
+        for path in paths:
+            name = path.relative_to(self.folder / "site")
+            with urllib.request.urlopen(f"{self.endpoint}/{self.prefix}/pages/{name}") as page:
+                self.assertIn(kinds[path.suffix], page.headers["Content-Type"])
+                self.assertEqual(page.read(), path.read_bytes())
