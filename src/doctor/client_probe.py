@@ -9,24 +9,42 @@ import ast
 import importlib.util
 import platform
 import sys
+from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
 DISTRIBUTIONS = {"cuda": "cuda-bindings", "numba_cuda": "numba-cuda"}
 
 
+def imports_under(node: ast.AST) -> "Iterator[str]":
+    """But for those in a `try`, which a script can usually do without."""
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom) and not node.level:
+        yield from (f"{node.module}.{alias.name}" for alias in node.names)
+    elif not isinstance(node, ast.Try):
+        for child in ast.iter_child_nodes(node):
+            yield from imports_under(child)
+
+
 def imported_by(script: str) -> "set[str]":
     try:
-        tree = ast.parse(Path(script).read_bytes())
+        names = set(imports_under(ast.parse(Path(script).read_bytes())))
     except (OSError, SyntaxError, ValueError):
         return set()
-    names = set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            names |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom) and not node.level:
-            names |= {f"{node.module}.{alias.name}" for alias in node.names}
-    return {"numba_cuda" if name.startswith("numba.cuda") else name.split(".")[0] for name in names}
+    modules = {name.split(".")[0] for name in names} - {"numba"}
+    if any(name.startswith("numba.cuda") for name in names):
+        has_only_built_in = folder_of("numba") and not folder_of("numba_cuda")
+        modules.add("numba" if has_only_built_in else "numba_cuda")
+    return modules
+
+
+def folder_of(module: str) -> str:
+    """Many packages share the namespace `cuda`, and any folder of that name joins it."""
+    spec = importlib.util.find_spec(module)
+    folders = (spec.submodule_search_locations if spec else None) or []
+    part = "bindings" if module == "cuda" else "__init__.py"
+    return next((folder for folder in folders if Path(folder, part).exists()), "")
 
 
 def version_of(module: str) -> str:
@@ -44,9 +62,8 @@ def main(script: str, *modules: str) -> None:
         sys.path[0] = str(Path(script).parent)
     print(platform.python_version())
     for module in modules:
-        spec = importlib.util.find_spec(module)
-        folder = next(iter(spec.submodule_search_locations or []), "") if spec else ""
-        if folder or module in imported:
+        folder = folder_of(module)
+        if module in imported or (folder and module != "numba"):
             use = "imported" if module in imported else ""
             print(module, use, version_of(module), folder, sep="\t")
 

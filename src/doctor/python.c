@@ -22,6 +22,7 @@ static const Client clients[] = {
     {"cuda", "cuda-bindings", "pip install cuda-bindings"},
     {"kernel_tuner", "Kernel Tuner", "pip install kernel-tuner"},
     {"torch", "PyTorch", TORCH_CURE},
+    {"numba", "the CUDA target built into Numba", NULL},
     {"jax", "JAX", NULL},
     {"tensorflow", "TensorFlow", NULL},
 };
@@ -37,8 +38,7 @@ static const char *fault_of_torch(Checkup *checkup, const char *folder) {
     return has_ptx ? NULL : "holds machine code but no PTX, as PyPI's wheels do";
 }
 
-// A script may import a client only to do without it, so a fault is never more than a warning,
-// unless no other client is left.
+// True for a client that the script can use. A fault is only a warning while another such is left.
 static bool examine_client(Checkup *checkup, const Client *client, char *fields, bool all_matter) {
     bool matters = *strsep(&fields, "\t") || all_matter;
     const char *version = fields ? strsep(&fields, "\t") : "", *folder = fields ? fields : "";

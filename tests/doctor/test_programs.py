@@ -166,8 +166,11 @@ class Python(DoctorTest):
         self.write(self.site / folder / "METADATA", f"Name: {distribution}\nVersion: {version}\n")
 
     def test_clients(self):
+        self.write("cuda/kernels.cu", "")
         self.expect([self.python], "unknown", "no sign")
-        script = self.write("job.py", f"#!{self.python}\nimport cupy.random\n")
+        script = self.write(
+            "job.py", f"#!{self.python}\nimport cupy.random\ntry: import torch\nfinally: pass\n"
+        )
         self.expect([script], "no", "CuPy is not installed; pip install")
         self.install("cupy", "cupy-cuda13x", "14.2.0")
         self.expect([script], "yes", "CuPy 14.2.0 can be simulated")
