@@ -1,7 +1,7 @@
 # Each target first installs what it lacks: Debian packages, and wheels into .cache/.
 #   INSTALL=no   leave the system's packages alone      NVCC=PATH   use this CUDA compiler
 #   WERROR=ON    treat compiler warnings as errors      BUILD=DIR   build there
-#   PREFIX=DIR   where `make install` installs
+#   PREFIX=DIR   where `make install` installs           CMAKE_OPTIONS=...   are passed to cmake
 BUILD ?= build
 WERROR ?= OFF
 INSTALL ?= yes
@@ -17,7 +17,7 @@ CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
 
 .PHONY: all demo test test-clients test-clients-light sanitize accuracy
 .PHONY: bench bench-gemm bench-sampling bench-selection bench-report bench-prediction bench-trees models
-.PHONY: install wheel deb test-install test-bare
+.PHONY: install wheel deb test-install test-bare sanitized
 .PHONY: bench-cores bench-growth
 .PHONY: lint fuzz configure everything clean
 .PHONY: test-services bench-store bench-publishing bench-detection
@@ -67,11 +67,17 @@ test-services: everything
 	@scripts/test-services.sh $(BUILD)
 
 # The same tests under AddressSanitizer and UndefinedBehaviorSanitizer.
-sanitize: everything
+# The first run's times put the longest first. The guide's test builds a plain copy of its own.
+sanitize: sanitized
+	@mkdir -p $(BUILD)-sanitize/Testing/Temporary
+	@cp -n $(BUILD)/Testing/Temporary/CTestCostData.txt $(BUILD)-sanitize/Testing/Temporary \
+	    2>/dev/null || true
+	@$(CTEST) $(BUILD)-sanitize --exclude-regex '^extending_'
+
+sanitized: everything
 	@$(CONFIGURE) $(BUILD)-sanitize -DWARPGAUGE_WERROR=$(WERROR) -DWARPGAUGE_SANITIZE=ON \
 	    -DCMAKE_C_FLAGS_RELWITHDEBINFO="-O1 -g1" -DWARPGAUGE_CUDA_PROGRAMS="$(abspath $(BUILD))"
 	@$(COMPILE) $(BUILD)-sanitize -j $(JOBS)
-	@$(CTEST) $(BUILD)-sanitize
 
 # DATA=DIR names a clone of RRZE-HPC/gpu-benches.
 accuracy: all
@@ -155,7 +161,7 @@ fuzz:
 
 configure:
 	@$(call packages,build)
-	@$(CONFIGURE) $(BUILD) -DWARPGAUGE_WERROR=$(WERROR)
+	@$(CONFIGURE) $(BUILD) -DWARPGAUGE_WERROR=$(WERROR) $(CMAKE_OPTIONS)
 
 everything: configure
 	@$(COMPILE) $(BUILD) -j $(JOBS)
