@@ -21,8 +21,12 @@ c_format() {
 }
 
 c_tidy() {
-    files '*.c' | xargs -0 -n 8 -P "$(nproc)" clang-tidy --quiet -p "$build" \
+    files '*.c' | xargs -0 -n 16 -P "$(nproc)" clang-tidy --quiet -p "$build" \
         --extra-arg=-fno-caret-diagnostics --extra-arg=-Wno-unknown-warning-option
+}
+
+layers() {
+    python3 -B scripts/check_layers.py
 }
 
 python_style() {
@@ -34,7 +38,11 @@ python_types() {
 }
 
 shell_scripts() {
-    files '*.sh' .ci/run | xargs -0 shellcheck
+    files '*.sh' '*.bash' .ci/run | xargs -0 shellcheck
+}
+
+actions() {
+    scripts/lint-actions.sh
 }
 
 # Debian's modules are where another build of node does not look, and its eslint needs to be given
@@ -48,9 +56,11 @@ javascript_types() {
 }
 
 check c_format
+check layers
 check python_style
 check python_types
 check shell_scripts
+check actions
 check javascript_style
 check javascript_types
 check c_tidy
