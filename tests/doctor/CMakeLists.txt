@@ -1,1 +1,1 @@
-warpgauge_command_tests(doctor ${WARPGAUGE_TEST_ENVIRONMENT})
+warpgauge_command_tests(doctor)
