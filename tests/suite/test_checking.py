@@ -27,7 +27,9 @@ class Checking(ProjectTest):
         self.check("v1", "--pull", "12", "--threshold", "2", status=1)
         self.assertEqual(self.traced(), ["1000", "1009", "1011", "900"])
         (page,) = self.folder.glob(".warpgauge/store/pages/pulls/12/*/index.html")
-        self.assertEqual(page.read_text(), (self.folder / ".warpgauge/report/index.html").read_text())
+        self.assertEqual(
+            page.read_text(), (self.folder / ".warpgauge/report/index.html").read_text()
+        )
         # What a pull request stored is not trusted as history.
         self.warpgauge("bench", "HEAD")
         self.assertEqual(self.traced(), ["1011"])

@@ -72,7 +72,7 @@ class History(ProjectTest):
         reviews = {commit["subject"]: commit["review"] for commit in commits[1:]}
         self.assertEqual(list(reviews), list(EDITS))
         flagged = {subject: changes(review) for subject, review in reviews.items()}
-        expected = {**dict.fromkeys(EDITS, {}), **found}
+        expected = {subject: found.get(subject, {}) for subject in EDITS}
         self.assertEqual(flagged, {**expected, "Pad the tile again": {TRANSPOSE: "improved"}})
 
         # The loop is all but the launch's few microseconds.

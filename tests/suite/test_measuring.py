@@ -9,6 +9,7 @@ import subprocess
 import sys
 import unittest
 import zipfile
+from pathlib import Path
 
 from harness import GUEST, WARPGAUGE
 from project import SUITE, ProjectTest, changes, values
@@ -28,8 +29,7 @@ STALLING = GRID.replace(
 
 def is_alive(pid):
     try:
-        with open(f"/proc/{pid}/stat") as status:
-            return status.read().rpartition(")")[2].split()[0] != "Z"
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
     except (FileNotFoundError, ProcessLookupError):
         return False
 
@@ -70,7 +70,9 @@ class Commits(ProjectTest):
 
     def test_the_working_tree_is_measured_in_a_copy_and_left_alone(self):
         self.commit("Unbuildable", {".gitignore": "ignored\n"}, unbuildable="")
-        self.begin(SUITE.replace("build = ", "build = cat new/file; test ! -e ignored; touch made; "))
+        self.begin(
+            SUITE.replace("build = ", "build = cat new/file; test ! -e ignored; touch made; ")
+        )
         self.write({"time": 1500, "unbuildable": None, "new/file": "", "ignored": ""})
         status = self.git("status", "--porcelain")
         index = (self.folder / ".git/index").read_bytes()
@@ -136,8 +138,8 @@ class Commits(ProjectTest):
 
     def test_a_lost_job_is_run_again(self):
         process, _ = self.stall()
-        with open(f"/proc/{process.pid}/task/{process.pid}/children") as children:
-            os.kill(int(children.read()), signal.SIGKILL)
+        job = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()
+        os.kill(int(job), signal.SIGKILL)
         self.assertIn("trying again", self.finish(process, 0).stderr)
         self.assertEqual(self.traced("run"), ["100", "200", "200", "300"])
         self.assert_tidy()
@@ -166,10 +168,14 @@ class Kinds(ProjectTest):
             ld.param.u64 %a, [out]; st.global.f32 [%a+4], 0f40000000; ret;
         }"""
         suite = f'[benchmark spin]\nrun = "{host}" k.ptx relax {{n}}\nparam.n = 32, 64\n'
-        self.commit("Begin", {"k.ptx": spin, "warpgauge.ini": suite + "gpu.clock_mhz = 1400, 700\n"})
+        self.commit(
+            "Begin", {"k.ptx": spin, "warpgauge.ini": suite + "gpu.clock_mhz = 1400, 700\n"}
+        )
         text = self.warpgauge("bench").stdout
         self.assertEqual(text.count("Geometric mean"), 1)
-        self.assertRegex(text, r"clock_mhz=1400 +clock_mhz=700\nspin\(n=32\) .* 1\.000 +(1\.9|2\.0)")
+        self.assertRegex(
+            text, r"clock_mhz=1400 +clock_mhz=700\nspin\(n=32\) .* 1\.000 +(1\.9|2\.0)"
+        )
         rows = csv.DictReader(io.StringIO(self.warpgauge("bench", "--format", "csv").stdout))
         ratios = [float(row["relative"]) for row in rows if row["name"] == "time_ns"]
         self.assertEqual([round(ratio, 1) for ratio in ratios], [1, 2, 1, 2])
@@ -211,7 +217,9 @@ param.v = {listed}
         self.write({"out.json": "{"})
         self.assertEqual(changes(self.asked("bench", "check", status=1)), {"real": "broken"})
         # A file that was committed, and that the run did not write, is no result.
-        self.write({"warpgauge.ini": suite.replace("cp out.json {results}", "true\nresults = out.json")})
+        self.write(
+            {"warpgauge.ini": suite.replace("cp out.json {results}", "true\nresults = out.json")}
+        )
         self.assertIn("did not write", self.warpgauge("bench", "HEAD", status=4).stdout)
 
     def test_host_code_runs_under_record(self):
@@ -230,7 +238,9 @@ param.v = {listed}
             raise unittest.SkipTest("this Python has no pip 22.3")
         with zipfile.ZipFile(self.outside / "lib-1.5-py3-none-any.whl", "w") as wheel:
             wheel.writestr("lib.py", "print(1500)")
-            wheel.writestr("lib-1.5.dist-info/METADATA", "Metadata-Version: 2.1\nName: lib\nVersion: 1.5")
+            wheel.writestr(
+                "lib-1.5.dist-info/METADATA", "Metadata-Version: 2.1\nName: lib\nVersion: 1.5"
+            )
             wheel.writestr("lib-1.5.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true")
             wheel.writestr("lib-1.5.dist-info/RECORD", "")
         self.begin(f"""[suite]
