@@ -102,8 +102,11 @@ static void tell(Session *session, const Revision *revision, const Point *point,
     else
         case_amount(first->values->value, first->values->unit, &news);
     const char *reused = run_fact(&set->info, FACT_REUSED);
-    session->request.say("%s: %s: %s%s", revision_name(session, revision), point->label,
-                         text_string(&news), reused && *reused != '0' ? ", timing reused" : "");
+    if (reused && *reused != '0')
+        text_format(&news, ", timing reused%s%s", set->cases.count > 1 ? " for " : "",
+                    set->cases.count > 1 ? reused : "");
+    session->request.say("%s: %s: %s", revision_name(session, revision), point->label,
+                         text_string(&news));
     text_release(&news);
 }
 

@@ -259,6 +259,8 @@ static void check_run(const Reader *run, const Benchmark *benchmark) {
     bool names_results = benchmark->results || strings_have(&script.used, "results");
     if (!script.words.count)
         REJECT(run, "run needs a command");
+    if (script.is_compound && benchmark_option(benchmark, "--suite"))
+        REJECT(run, "a stock suite's run is one command; put what comes before it into build");
     if (benchmark->on == ON_NATIVE && !names_results)
         REJECT(run, "a native benchmark must write its results to {results}, or to the file that "
                     "`results = FILE` names");

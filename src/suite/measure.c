@@ -226,10 +226,15 @@ bool measure_point(const Workplace *place, const Point *point, const char *earli
     }
     Parameters values = gather_values(place, point, results);
     Script script = script_read(arena, benchmark->run, &values);
-    strings_add_all(arena, &argv, script_argv(arena, &script));
+    // A stock suite's program is given more arguments, so no shell may stand before it.
+    bool is_expanded = script.needs_shell && benchmark_option(benchmark, "--suite");
+    if (!is_expanded)
+        strings_add_all(arena, &argv, script_argv(arena, &script));
+    const char *const *command =
+        is_expanded ? script_argv_after(arena, &script, &argv) : argv.items;
     struct stat before = {0};
     stat(results, &before);
-    if (!workplace_run(place, "the benchmark", argv.items, &values, benchmark->timeout_s, outcome,
+    if (!workplace_run(place, "the benchmark", command, &values, benchmark->timeout_s, outcome,
                        error))
         return false;
 

@@ -166,18 +166,6 @@ const char *point_case_label(Arena *arena, const Point *point, const Case *of) {
     return point->card ? formatted(arena, "%s on %s", name, point->card->label) : name;
 }
 
-const char *benchmark_option(const Benchmark *benchmark, const char *name) {
-    const char *value = NULL, *const *options = benchmark->options.items;
-    for (uint32_t i = 0; i < benchmark->options.count; i++) {
-        const char *rest = after_prefix(options[i], name);
-        if (rest && *rest == '=')
-            value = rest + 1;
-        else if (rest && !*rest)
-            value = options[i + 1] && *options[i + 1] != '-' ? options[i + 1] : "";
-    }
-    return value;
-}
-
 bool label_matches(const char *label, const char *filter) {
     regex_t pattern;
     if (strstr(label, filter))

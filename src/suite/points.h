@@ -32,9 +32,6 @@ bool points_make(Suite *suite, uint64_t benchmark_files, Points *points, Error *
 const char *point_case_name(Arena *arena, const Point *point, const Case *of);
 const char *point_case_label(Arena *arena, const Point *point, const Case *of);
 
-// The value of an option such as --mode among the benchmark's, or NULL. A switch gives "".
-const char *benchmark_option(const Benchmark *benchmark, const char *name);
-
 // A label passes if it holds the text, or matches it as an extended regular expression.
 bool label_matches(const char *label, const char *filter);
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "history/value_change.h"
+#include "report/words.h"
 #include "suite/results.h"
 #include "suite/revisions.h"
 
@@ -120,10 +121,18 @@ static double size_of_change(const Ruling *ruling) {
     return counts && !isnan(change->values->change) ? fabs(change->values->change) : 0;
 }
 
+static bool is_quiet(const Ruling *ruling) {
+    const CaseChange *change = &ruling->change;
+    return change->judged == JUDGED_SAME || (change->judged == JUDGED_NOT_RUN && change->before &&
+                                             change->before->status != CASE_OK);
+}
+
 static int most_notable_first(const void *a, const void *b) {
     const Ruling *left = a, *right = b;
     if (left->change.judged != right->change.judged)
         return (int)left->change.judged - (int)right->change.judged;
+    if (is_quiet(left) != is_quiet(right))
+        return is_quiet(left) ? 1 : -1;
     if (size_of_change(left) != size_of_change(right))
         return size_of_change(left) > size_of_change(right) ? -1 : 1;
     if (left->point != right->point)
@@ -134,8 +143,12 @@ static int most_notable_first(const void *a, const void *b) {
 static void conclude(Session *session, Review *review) {
     Arena *arena = session->arena;
     const uint32_t *counts = review->count_of;
+    uint32_t failing = 0;
     for (uint32_t i = 0; i < review->rulings.count; i++) {
         const Ruling *ruling = &review->rulings.items[i];
+        review->quiet += is_quiet(ruling);
+        failing += is_quiet(ruling) && ruling->change.after->status != CASE_OK &&
+                   ruling->change.after->status != CASE_SKIPPED;
         review->accepted += ruling->change.is_accepted;
         review->count_of[ruling->change.judged] += !ruling->change.is_accepted;
         const char *failure = result_failure(&review->after->results[ruling->point]);
@@ -145,6 +158,10 @@ static void conclude(Session *session, Review *review) {
                          ? "the build fails, and nothing ran before either"
                          : formatted(arena, "%s fails on both sides", ruling->label));
     }
+    if (failing)
+        strings_add(arena, &review->warnings,
+                    formatted(arena, "%s on both sides",
+                              words_plural(failing, "case fails", "cases fail").text));
     bool is_worse = counts[JUDGED_BROKEN] || counts[JUDGED_REGRESSED];
     bool has_compared = is_worse || review->accepted || counts[JUDGED_UNSURE] ||
                         counts[JUDGED_IMPROVED] || counts[JUDGED_FIXED] || counts[JUDGED_SAME];

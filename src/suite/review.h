@@ -24,6 +24,7 @@ typedef struct {
     LIST(Ruling) rulings;            // by judgement, then the largest change first
     uint32_t count_of[JUDGED_COUNT]; // of those that are not accepted
     uint32_t accepted;
+    uint32_t quiet; // the last rulings: unchanged, or not run on either side
     Strings obstacles, warnings;
     LIST(Explanation) explanations;
     Verdict verdict;

@@ -97,6 +97,7 @@ Script script_read(Arena *arena, const char *text, const Parameters *values) {
             length = strcspn(text, "\n");
         } else if (!(length = take_value(&script, &splitter, text, values, &code))) {
             script.needs_shell |= means_more_to_shell(&script, &splitter, *text);
+            script.is_compound |= !splitter.quote && strchr("|&;\n", *text);
             length = split_next(&splitter, text, " \t\n", &script.words);
             text_append(&code, text, length);
         }
@@ -112,6 +113,15 @@ const char *const *script_argv(Arena *arena, const Script *script) {
         return script->words.items;
     Strings argv = {0};
     strings_add_all(arena, &argv, (const char *[]){"/bin/sh", "-ec", script->code, NULL});
+    return argv.items;
+}
+
+const char *const *script_argv_after(Arena *arena, const Script *script, const Strings *launcher) {
+    Strings argv = {0};
+    const char *code = formatted(arena, "exec \"$@\" %s%s",
+                                 strchr(*script->words.items, '=') ? "env " : "", script->code);
+    strings_add_all(arena, &argv, (const char *[]){"/bin/sh", "-c", code, "sh", NULL});
+    strings_add_all(arena, &argv, launcher->items);
     return argv.items;
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     Strings words;       // with the values in place
     const char *code;    // for a shell, with references to the variables in place
     bool needs_shell;    // it has pipes, variables, patterns, several lines or the like
+    bool is_compound;    // it is several commands
     Strings used;        // the names that it mentions
     const char *unknown; // the first {NAME} outside quotes that has no value
     bool is_unclosed;    // a quote
@@ -20,6 +21,10 @@ Script script_read(Arena *arena, const char *text, const Parameters *values);
 
 // The program itself where that will do, and otherwise a shell that stops at the first failure.
 const char *const *script_argv(Arena *arena, const Script *script);
+
+// Runs `launcher` with the script's words, as a shell expands them, for its further arguments. The
+// script must not be compound.
+const char *const *script_argv_after(Arena *arena, const Script *script, const Strings *launcher);
 
 // One word with its values in place. The names that it mentions are added to `used`.
 const char *word_filled(Arena *arena, const char *word, const Parameters *values, Strings *used);

@@ -50,6 +50,18 @@ double benchmark_threshold(const Benchmark *benchmark, const char *value) {
     return particular >= 0 ? particular : of_time >= 0 ? of_time : general;
 }
 
+const char *benchmark_option(const Benchmark *benchmark, const char *name) {
+    const char *value = NULL, *const *options = benchmark->options.items;
+    for (uint32_t i = 0; i < benchmark->options.count; i++) {
+        const char *rest = after_prefix(options[i], name);
+        if (rest && *rest == '=')
+            value = rest + 1;
+        else if (rest && !*rest)
+            value = options[i + 1] && *options[i + 1] != '-' ? options[i + 1] : "";
+    }
+    return value;
+}
+
 // As rclone reads it: a colon before any slash names a remote.
 const char *store_resolved(Arena *arena, const char *store, const char *folder) {
     const char *home = getenv("HOME");

@@ -86,5 +86,8 @@ bool axis_check_gpu_key(Axis *axis, Error *error);
 
 double benchmark_threshold(const Benchmark *benchmark, const char *value);
 
+// The value of an option such as --mode among the benchmark's, or NULL. A switch gives "".
+const char *benchmark_option(const Benchmark *benchmark, const char *name);
+
 // Writes a commented suite file, with a guess at the build command. It replaces nothing.
 bool suite_write_starter(const char *path, Error *error);

@@ -117,7 +117,7 @@ static void tell_rulings(Session *session, Document *document, const Ruling *rul
 // Cases often share a note, such as that of a failed build. Each is told once.
 static void tell_notes(Session *session, Document *document, const Review *review) {
     Strings told = {0};
-    for (uint32_t i = 0; i < review->rulings.count; i++) {
+    for (uint32_t i = 0; i < review->rulings.count - review->quiet; i++) {
         const Ruling *ruling = &review->rulings.items[i];
         const char *note = ruling->acceptance ? ruling->acceptance : ruling->change.note;
         if (!note || strings_have(&told, note) || limited(document, i + 1, MOST_ROWS) <= i ||
@@ -167,8 +167,7 @@ static void tell_problems(Session *session, Document *document, const char *star
 }
 
 static void tell_changes(Session *session, Document *document, const Review *review) {
-    tell_rulings(session, document, review->rulings.items,
-                 review->rulings.count - review->count_of[JUDGED_SAME]);
+    tell_rulings(session, document, review->rulings.items, review->rulings.count - review->quiet);
     tell_notes(session, document, review);
     tell_causes(session, document, review);
     tell_problems(session, document, "Warning: ", &review->warnings);
@@ -194,7 +193,7 @@ void tell_review(Session *session, Document *document, const Review *review) {
                   revision_name(session, review->before), review->relation ? ", " : "",
                   review->relation ? review->relation : ""));
     tell_changes(session, document, review);
-    uint32_t same = review->count_of[JUDGED_SAME];
+    uint32_t same = review->quiet;
     if (same && document->style != STYLE_TEXT) {
         document_fold(document, words_plural(same, "unchanged case", "unchanged cases").text);
         tell_rulings(session, document, review->rulings.items + review->rulings.count - same, same);
@@ -213,8 +212,8 @@ static const char *outcome_words(Session *session, const Revision *revision, con
     }
     if (!review->rulings.count)
         return present ? "measured" : "not measured";
-    const char *news = tally(session, review, JUDGED_NOT_RUN);
-    return *news ? news : "unchanged";
+    return review->quiet < review->rulings.count ? tally(session, review, JUDGED_NOT_RUN)
+                                                 : "unchanged";
 }
 
 void tell_history(Session *session, Document *document, const Revisions *revisions,

@@ -6,3 +6,6 @@ target_link_libraries(library_host PRIVATE cuda cuda_headers)
 
 warpgauge_command_tests(suite)
 set_tests_properties(suite_history PROPERTIES ENVIRONMENT TEST_NVCC=${WARPGAUGE_NVCC})
+# For the one test whose simulated program is not built here.
+list(JOIN WARPGAUGE_TEST_ENVIRONMENT " " preload)
+set_tests_properties(suite_measuring PROPERTIES ENVIRONMENT "TEST_PRELOAD=${preload}")

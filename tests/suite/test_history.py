@@ -87,6 +87,11 @@ class History(ProjectTest):
         )
         self.assertEqual((cause["old"], cause["new"]), (0, 31 * 512 * 512 // 32))
 
+        ranges = self.asked("publish", "--list")["ranges"]
+        states = {each["subject"]: {c["state"] for c in each["changes"]} for each in ranges}
+        self.assertEqual(set(states), {small, large, "Pad the tile again"})
+        self.assertEqual((states[small], states[large]), ({"regressed"}, {"recovered"}))
+
         # Since the release, only the small one is left.
         review = self.asked("bench", "check", "v1.0", "--pull", "7", status=1)
         self.assertEqual(changes(review), {RELAX: "regressed"})

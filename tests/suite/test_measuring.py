@@ -27,6 +27,9 @@ STALLING = GRID.replace(
 )
 
 
+SANITIZER = dict(pair.split("=", 1) for pair in os.environ.get("TEST_PRELOAD", "").split())
+
+
 def is_alive(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
@@ -221,6 +224,24 @@ param.v = {listed}
             {"warpgauge.ini": suite.replace("cp out.json {results}", "true\nresults = out.json")}
         )
         self.assertIn("did not write", self.warpgauge("bench", "HEAD", status=4).stdout)
+
+    def test_a_stock_suite_gives_its_own_cases(self):
+        harness = Path(__file__).parent.parent / "harness"
+        self.begin(
+            f"""[benchmark py]
+suite = asv
+cases = edited|raises
+run = PYTHONPATH="{harness}" OPERATION=$(cat time) "{sys.executable}" -B "{harness}/asv"
+""",
+            time="add",
+        )
+        self.write({"time": "div"})
+        review = self.asked("bench", "check", status=1, variables=SANITIZER)
+        expected = {
+            "py/kernels.time_edited on a100": "regressed",
+            "py/kernels.time_raises on a100": "not-run",
+        }
+        self.assertEqual(changes(review), expected)
 
     def test_host_code_runs_under_record(self):
         program = """#include <time.h>
