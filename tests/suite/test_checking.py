@@ -134,8 +134,8 @@ class Bisecting(ProjectTest):
         return [(int(c["subject"]), c["suspects"], c["drift"]) for c in answer["culprits"]]
 
     def test_it_builds_a_logarithm_of_the_commits(self):
-        self.assertEqual(self.bisected([1000] * 11 + [1100] * 6), [(11, 1, False)])
-        self.assertEqual(len(self.traced()), 2 + 4)
+        self.assertEqual(self.bisected([1000] * 5 + [1100] * 4), [(5, 1, False)])
+        self.assertEqual(len(self.traced()), 2 + 3)
         self.assertEqual(self.asked("bisect", "HEAD~3")["culprits"], [])
         self.refused(["bisect", "HEAD"], "the same")
 
