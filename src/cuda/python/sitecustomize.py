@@ -19,6 +19,7 @@ FOLDER = __file__.rpartition("/")[0]
 ADAPTERS = {
     "cuda.bindings._bindings.cyruntime": "redirect_runtime",
     "cuda.bindings._internal.runtime": "redirect_runtime",
+    "cupy": "replace_cupy_pool",
     "cupyx._runtime": "skip_cusparse_version",
     "cupyx.profiler._time": "shorten_cupy_benchmark",
     "pycuda.compiler": "make_pycuda_cache",

@@ -8,6 +8,7 @@ import importlib
 import inspect
 import os
 import statistics
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import ModuleType
@@ -95,6 +96,12 @@ def shorten_cupy_benchmark(timing: Any) -> None:
         return original(*arguments, **keywords)
 
     timing.benchmark = benchmark
+
+
+def replace_cupy_pool(cupy: ModuleType) -> None:
+    """Only under `run --suite`, whose runner has imported ours."""
+    if pool := sys.modules.get("warpgauge_pool"):
+        pool.install(cupy)
 
 
 def keep_no_triton_tuning(autotuner: ModuleType) -> None:

@@ -11,6 +11,7 @@ import traceback
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import warpgauge_pool
 from warpgauge_driver import measured
 
 
@@ -49,8 +50,8 @@ def seed_generators() -> None:
 def release_pools() -> None:
     """So that peak memory leaves out what set-up has finished with."""
     gc.collect()
-    if cupy := sys.modules.get("cupy"):
-        cupy.get_default_memory_pool().free_all_blocks()
+    for pool in warpgauge_pool.installed:
+        pool.release_unused()
     if torch := sys.modules.get("torch"):
         torch.cuda.empty_cache()
 
