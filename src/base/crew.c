@@ -2,38 +2,41 @@
 
 #include <fenv.h>
 #include <limits.h>
-#include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/bell.h"
 #include "base/bits.h"
+#include "base/clock.h"
 
-// A few times what sleeping and waking cost, so that neither choice can lose much.
-enum { SPIN_NS = 50000, SPINS_PER_LOOK = 32 };
-enum { SECOND_NS = 1000000000 };
+// On a crowded machine a thread may lose its processor while it holds a task. So the work that the
+// threads do is set against the caller's waits for them, and a loss is followed by a rest so much
+// longer that the whole is never much slower than the caller alone.
+enum { WAIT_PER_REVIEW_NS = 1000000, MOST_CREDIT_NS = 20000000, REST_PER_LOSS = 16 };
 
-// A count that threads wait to see change.
 typedef struct {
-    _Alignas(HOST_LINE_BYTES) _Atomic uint32_t rings;
-    _Atomic uint32_t sleepers;
-} Bell;
+    uint64_t waited_ns; // since the last review
+    uint64_t worked_ns; // up to that
+    uint64_t credit_ns;
+    uint64_t rest_until_ns; // 0 unless resting
+} Account;
 
 typedef struct {
     Crew *crew;
     pthread_t thread;
+    _Atomic uint64_t spun_ns;
 } Member;
 
 typedef enum { ERRAND_NONE, ERRAND_OFFERED, ERRAND_BEGUN } ErrandState;
 
 struct Crew {
-    Bell posted, finished, returned;
+    _Alignas(HOST_LINE_BYTES) Bell posted;
+    _Alignas(HOST_LINE_BYTES) Bell finished, returned;
     // The number of tasks above the next to claim. A claim holds the run open, and so makes it safe
     // to read `task` and `context`.
     _Alignas(HOST_LINE_BYTES) _Atomic uint64_t claims;
@@ -46,47 +49,9 @@ struct Crew {
     atomic_bool is_dismissed;
     uint32_t size, threads, most_threads;
     pid_t process;
+    Account account;
     Member members[MAX_CREW]; // the first stands for the caller
 };
-
-static uint64_t read_clock(clockid_t clock) {
-    struct timespec now = {0};
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
-}
-
-static void relax(void) {
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("yield");
-#endif
-}
-
-static bool spin_for_ring(const Bell *bell, uint32_t heard) {
-    uint64_t deadline = read_clock(CLOCK_MONOTONIC) + SPIN_NS;
-    do {
-        for (unsigned i = 0; i < SPINS_PER_LOOK; i++, relax())
-            if (bell->rings != heard)
-                return true;
-    } while (read_clock(CLOCK_MONOTONIC) < deadline);
-    return false;
-}
-
-static void await_ring(Bell *bell, uint32_t heard) {
-    if (bell->rings != heard || spin_for_ring(bell, heard))
-        return;
-    bell->sleepers++;
-    while (bell->rings == heard)
-        syscall(SYS_futex, &bell->rings, FUTEX_WAIT_PRIVATE, heard, NULL, NULL, 0);
-    bell->sleepers--;
-}
-
-static void ring(Bell *bell, uint32_t most_woken) {
-    bell->rings++;
-    if (bell->sleepers)
-        syscall(SYS_futex, &bell->rings, FUTEX_WAKE_PRIVATE, most_woken, NULL, NULL, 0);
-}
 
 static void do_tasks(Crew *crew, uint32_t worker) {
     uint64_t claims = crew->claims;
@@ -95,7 +60,7 @@ static void do_tasks(Crew *crew, uint32_t worker) {
             continue;
         crew->task(crew->context, (uint32_t)claims, worker);
         if (!--crew->unfinished)
-            ring(&crew->finished, 1);
+            bell_ring(&crew->finished, 1);
         claims = crew->claims;
     }
 }
@@ -107,7 +72,7 @@ static bool take_errand(Crew *crew, ErrandState next) {
 }
 
 static void *serve_crew(void *argument) {
-    const Member *member = argument;
+    Member *member = argument;
     Crew *crew = member->crew;
     fesetenv(FE_DFL_ENV);
     pthread_setname_np(pthread_self(), "warpgauge");
@@ -118,10 +83,10 @@ static void *serve_crew(void *argument) {
         if (take_errand(crew, ERRAND_BEGUN)) {
             crew->errand(crew->errand_context);
             crew->errand_state = ERRAND_NONE;
-            ring(&crew->returned, 1);
+            bell_ring(&crew->returned, 1);
         }
         do_tasks(crew, (uint32_t)(member - crew->members));
-        await_ring(&crew->posted, heard);
+        member->spun_ns += bell_await(&crew->posted, heard, true).spun_ns;
     }
 }
 
@@ -158,7 +123,7 @@ void crew_destroy(Crew *crew) {
     if (!crew)
         return;
     crew->is_dismissed = true;
-    ring(&crew->posted, INT_MAX);
+    bell_ring(&crew->posted, INT_MAX);
     for (uint32_t i = crew_threads(crew); i; i--)
         pthread_join(crew->members[i].thread, NULL);
     free(crew);
@@ -168,31 +133,63 @@ uint32_t crew_size(const Crew *crew) {
     return crew ? crew->size : 1;
 }
 
+bool crew_is_resting(Crew *crew) {
+    if (!crew)
+        return true;
+    Account *account = &crew->account;
+    if (account->rest_until_ns && clock_ns(CLOCK_MONOTONIC) >= account->rest_until_ns)
+        account->rest_until_ns = 0;
+    return account->rest_until_ns != 0;
+}
+
+static void review_account(Crew *crew) {
+    Account *account = &crew->account;
+    uint64_t cpu_ns = crew_cpu_ns(crew), known_ns = account->worked_ns;
+    for (uint32_t i = 1; i <= crew->threads; i++)
+        known_ns += crew->members[i].spun_ns;
+    uint64_t new_work_ns = MAX(cpu_ns, known_ns) - known_ns,
+             gain_ns = account->credit_ns + new_work_ns;
+    if (gain_ns < account->waited_ns)
+        account->rest_until_ns = clock_ns(CLOCK_MONOTONIC) +
+                                 MIN(REST_PER_LOSS * (account->waited_ns - gain_ns), SECOND_NS);
+    account->credit_ns = MIN(gain_ns - MIN(gain_ns, account->waited_ns), MOST_CREDIT_NS);
+    account->worked_ns += new_work_ns;
+    account->waited_ns = 0;
+}
+
+static void await_threads(Crew *crew, Bell *bell, uint32_t heard) {
+    Wait wait = bell_await(bell, heard, false);
+    crew->account.waited_ns += wait.spun_ns + wait.slept_ns;
+    if (crew->account.waited_ns >= WAIT_PER_REVIEW_NS)
+        review_account(crew);
+}
+
 void crew_run(Crew *crew, uint32_t count, CrewTask *task, void *context) {
-    if (!crew || count <= 1) {
+    if (crew && count > 1)
+        start_threads(crew, count - 1);
+    if (count <= 1 || crew_is_resting(crew)) {
         for (uint32_t i = 0; i < count; i++)
             task(context, i, 0);
         return;
     }
-    start_threads(crew, count - 1);
     uint32_t heard = crew->finished.rings;
     crew->task = task;
     crew->context = context;
     crew->unfinished = count;
     crew->claims = (uint64_t)count << 32;
-    ring(&crew->posted, MIN(count - 1, MAX_CREW));
+    bell_ring(&crew->posted, MIN(count - 1, MAX_CREW));
     do_tasks(crew, 0);
-    await_ring(&crew->finished, heard);
+    await_threads(crew, &crew->finished, heard);
 }
 
 void crew_offer(Crew *crew, CrewErrand *errand, void *context) {
-    if (!crew || crew->errand_state != ERRAND_NONE)
+    if (crew_is_resting(crew) || crew->errand_state != ERRAND_NONE)
         return;
     start_threads(crew, 1);
     crew->errand = errand;
     crew->errand_context = context;
     crew->errand_state = ERRAND_OFFERED;
-    ring(&crew->posted, 1);
+    bell_ring(&crew->posted, 1);
 }
 
 void crew_recall(Crew *crew) {
@@ -200,7 +197,7 @@ void crew_recall(Crew *crew) {
         uint32_t heard = crew->returned.rings;
         if (crew->errand_state == ERRAND_NONE)
             return;
-        await_ring(&crew->returned, heard);
+        await_threads(crew, &crew->returned, heard);
     }
 }
 
@@ -213,6 +210,6 @@ uint64_t crew_cpu_ns(const Crew *crew) {
     clockid_t clock;
     for (uint32_t i = crew_threads(crew); i; i--)
         if (!pthread_getcpuclockid(crew->members[i].thread, &clock))
-            sum += read_clock(clock);
+            sum += clock_ns(clock);
     return sum;
 }

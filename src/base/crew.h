@@ -3,6 +3,7 @@
 // child has none of them, and does all tasks itself.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { MAX_CREW = 256 };
@@ -32,6 +33,10 @@ void crew_run(Crew *crew, uint32_t count, CrewTask *task, void *context);
 typedef void CrewErrand(void *context);
 void crew_offer(Crew *crew, CrewErrand *errand, void *context);
 void crew_recall(Crew *crew);
+
+// Whether the caller would now be left to work alone: the machine is so crowded that waiting for
+// the threads has lately cost more than they gave.
+bool crew_is_resting(Crew *crew);
 
 // The threads that it has started, and the CPU time that they have used.
 uint32_t crew_threads(const Crew *crew);

@@ -10,12 +10,12 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "device/simulation.h"
 #include "device/work.h"
 #include "gpu/description.h"
 
 enum {
-    SECOND_NS = 1000000000,
     CPU_REPORT_NS = 50000000,
     EXIT_PATIENCE_NS = 100000000,
     OUTPUT_BYTES = 1 << 20,
@@ -32,30 +32,24 @@ static Text output;
 static _Thread_local bool called_out;
 static _Thread_local uint64_t cpu_at_entry_ns;
 
-static uint64_t read_clock(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
-}
-
 uint64_t wall_clock_ns(void) {
-    return read_clock(CLOCK_MONOTONIC);
+    return clock_ns(CLOCK_MONOTONIC);
 }
 
 static struct timespec time_after(clockid_t clock, uint64_t nanoseconds) {
-    uint64_t then = read_clock(clock) + nanoseconds;
+    uint64_t then = clock_ns(clock) + nanoseconds;
     return (struct timespec){(time_t)(then / SECOND_NS), (long)(then % SECOND_NS)};
 }
 
 static void start_counting_cpu(void) {
     if (machine.settings.account_cpu)
-        cpu_at_entry_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+        cpu_at_entry_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static void count_cpu(void) {
     if (!machine.settings.account_cpu)
         return;
-    uint64_t now = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t now = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     unreported_cpu_ns += now - cpu_at_entry_ns;
     cpu_at_entry_ns = now;
     if (unreported_cpu_ns >= CPU_REPORT_NS || exiting) {

@@ -24,7 +24,7 @@ bool simulation_spread(Simulation *simulation) {
     TraceLog *log = &simulation->log;
     bool holds = simulation->phase == PHASE_HOLDING;
     if (!simulator->spread || simulation->phase == PHASE_TIMING ||
-        log->length > (holds ? MOST_HELD_BYTES : 0) ||
+        crew_is_resting(simulator->crew) || log->length > (holds ? MOST_HELD_BYTES : 0) ||
         !execution_may_spread(simulation->execution, simulation->kernel->setbacks))
         return false;
     // Warming treats the last slice apart; and whether to time is decided at one exact slice.
@@ -57,6 +57,7 @@ uint32_t simulation_burst(void *context, TraceLog *log) {
     Kernel *kernel = simulation->kernel;
     SpreadClient client = {add_to_burst, &(Burst){simulation, log}, &kernel->setbacks,
                            .log_room = UINT64_MAX, .enough_bytes = BURST_BYTES};
-    Spread *spread = kernel->simulator->spread;
-    return spread ? (uint32_t)execution_spread(simulation->execution, spread, client) : 0;
+    if (!kernel->simulator->spread || crew_is_resting(kernel->simulator->crew))
+        return 0;
+    return (uint32_t)execution_spread(simulation->execution, kernel->simulator->spread, client);
 }

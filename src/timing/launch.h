@@ -27,8 +27,9 @@ typedef struct {
     uint64_t starting, finished; // places
     const TraceStream *wanted;   // if it stopped inside the quantum
     Request *requests;
-    uint32_t request_count;
-    uint32_t work; // in its last quantum: issues and requests
+    uint16_t request_count;
+    uint16_t answer_count; // the same, but only written between quanta
+    uint32_t work;         // in its last quantum: issues and requests
 } SmNotice;
 
 // What one thread needs to run SMs.

@@ -79,7 +79,8 @@ static void run_sm(const Timing *timing, Desk *desk, uint32_t index) {
     if (!notice->wanted) {
         notice->wake = sm_end_quantum(sm);
         memory_route(&timing->memory, index, sm->requests, sm->request_count);
-        notice->work += notice->request_count = sm->request_count;
+        notice->request_count = (uint16_t)sm->request_count;
+        notice->work += sm->request_count;
         notice->finished = sm->finished;
         sm->finished = 0;
     } else if (sm->agenda == &desk->agenda) {
@@ -96,7 +97,7 @@ static void run_turn_of(const Timing *timing, Desk *desk, uint32_t first, uint32
     if (turn + 1 < end) {
         uint32_t next = index[timing->runs_backwards ? -1 : 1];
         prefetch_sm(timing->sms[next], timing->notices[next].requests,
-                    timing->notices[next].request_count);
+                    timing->notices[next].answer_count);
     }
     run_sm(timing, desk, *index);
 }

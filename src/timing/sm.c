@@ -217,6 +217,8 @@ static uint64_t warps_due(const Sm *sm, uint64_t warps) {
 
 void sm_begin_quantum(Sm *sm, uint64_t starting_places) {
     Agenda *agenda = sm->agenda;
+    if (UNLIKELY(!sm->has_begun))
+        sm_clear(sm);
     uint64_t answered = sm->unanswered, due = warps_due(sm, sm->later);
     prefetch_warps(sm, due | answered);
     agenda->cursor = 0;

@@ -136,6 +136,7 @@ typedef struct {
     Agenda *agenda;   // while it runs
     OpTally *tallies; // the same
     uint32_t index;
+    bool has_begun;
 
     // Every resident warp is in one of these, in the agenda, or waiting at a barrier.
     uint64_t ready;
@@ -181,6 +182,7 @@ typedef struct {
 // sm_layout.c
 size_t sm_bytes(const SmPlan *plan);
 Sm *sm_create(const SmPlan *plan, uint32_t index, void *memory);
+void sm_clear(Sm *sm); // before its first quantum
 
 // sm.c
 void sm_begin_quantum(Sm *sm, uint64_t starting_places);

@@ -10,6 +10,7 @@ static SmLayout lay_out_sm(const SmPlan *plan) {
     SmLayout at = {.size = sizeof(Sm)};
     at.warps = make_room(&at.size, plan->blocks_per_sm, plan->warps_per_block * plan->warp_bytes);
     at.residents = make_room(&at.size, plan->blocks_per_sm, sizeof(Resident));
+    // From here to the end of L1's sets, all starts as zeros.
     at.miss_done = make_room(&at.size, plan->gpu->l1_misses_in_flight, sizeof(uint64_t));
     at.code_chunks = make_room(&at.size, plan->code_cache.chunks, sizeof(CodeChunk));
     at.l1 = make_room(&at.size, 1, cache_bytes(&plan->l1));
@@ -40,6 +41,11 @@ Sm *sm_create(const SmPlan *plan, uint32_t index, void *memory) {
                .accesses = part_of(sm, at.accesses),
                .put_aside = part_of(sm, at.put_aside)};
     cache_attach(&sm->l1, part_of(sm, at.l1));
-    memset(sm->miss_done, 0, at.l1 + cache_sets_bytes(&sm->l1) - at.miss_done); // up to L1's lines
     return sm;
+}
+
+// Left to the thread that first runs the SM, which then has all this in its cache.
+void sm_clear(Sm *sm) {
+    memset(sm->miss_done, 0, (size_t)((char *)sm->l1.lines - (char *)sm->miss_done));
+    sm->has_begun = true;
 }

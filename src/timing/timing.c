@@ -159,7 +159,7 @@ static void sort_few_requests(Timing *timing) {
 static void answer_requests(Timing *timing) {
     size_t count = 0;
     for (uint32_t i = 0; i < timing->sm_count; i++)
-        count += timing->notices[i].request_count;
+        count += timing->notices[i].answer_count = timing->notices[i].request_count;
     if (count <= FEW_REQUESTS || timing->sm_count == 1)
         sort_few_requests(timing);
     else

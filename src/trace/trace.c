@@ -9,6 +9,8 @@ TraceBlock *trace_start_block(TraceQueue *queue) {
     TraceBlock *block = queue->spare;
     if (block) {
         queue->spare = block->next;
+        for (uint32_t i = 0; i < queue->warps_per_block; i++)
+            __builtin_prefetch(block->warps[i].bytes, 1);
     } else {
         block = calloc(1, sizeof *block + queue->warps_per_block * sizeof(TraceStream));
         if (!block)
