@@ -1,6 +1,5 @@
 #include "cli/provenance.h"
 
-#include <ctype.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -9,18 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/text.h"
-
-// Quoted so that a shell would read the same word.
-static void append_word(Text *command, const char *word) {
-    bool plain = *word;
-    for (const char *at = word; *at; at++)
-        plain &= isalnum((unsigned char)*at) || strchr("_-+=.,/:@%", *at);
-    text_format(command, "%s%s", command->length ? " " : "", plain ? "" : "'");
-    for (; *word; word++)
-        text_append(command, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
-    text_format(command, "%s", plain ? "" : "'");
-}
+#include "base/process.h"
 
 static const char *find_commit(char *commit, size_t size) {
     char *argv[] = {"git", "rev-parse", "--verify", "--quiet", "HEAD", NULL};
@@ -78,7 +66,7 @@ static const char *find_toolchain(const char *program, char *toolchain, size_t s
 bool provenance_store(Profile *profile, char **argv, Error *error) {
     Text command = {0};
     for (char **word = argv; *word; word++)
-        append_word(&command, *word);
+        append_shell_word(&command, *word);
     char commit[80], version[32];
     const char *toolchain = find_toolchain(argv[0], version, sizeof version);
     struct stat program;
