@@ -18,7 +18,7 @@ CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
 .PHONY: all demo test test-clients test-clients-light sanitize accuracy
 .PHONY: bench bench-gemm bench-sampling bench-selection bench-report bench-prediction bench-trees models
 .PHONY: install wheel deb test-install test-bare sanitized
-.PHONY: bench-cores bench-growth
+.PHONY: bench-cores bench-growth bench-reuse
 .PHONY: lint fuzz configure everything clean
 .PHONY: test-services bench-store bench-publishing bench-detection
 .NOTPARALLEL:
@@ -91,6 +91,10 @@ bench: all
 bench-cores: all
 	@$(COMPILE) $(BUILD) -j $(JOBS) --target workloads gemm_product loads
 	@python3 -B bench/cores.py $(BUILD)
+
+bench-reuse: all
+	@$(COMPILE) $(BUILD) -j $(JOBS) --target workloads
+	@python3 -B bench/reuse.py $(BUILD)
 
 bench-growth: all
 	@$(COMPILE) $(BUILD) -j $(JOBS) --target loads
