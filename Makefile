@@ -15,7 +15,7 @@ CONFIGURE = scripts/configure.sh
 COMPILE = cmake --build
 CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
 
-.PHONY: all demo test test-clients test-clients-light sanitize accuracy
+.PHONY: all demo test test-clients test-clients-light sanitize sanitize-threads accuracy
 .PHONY: bench bench-gemm bench-sampling bench-selection bench-report bench-prediction bench-trees models
 .PHONY: install wheel deb test-install test-bare sanitized
 .PHONY: bench-cores bench-growth bench-reuse
@@ -78,6 +78,16 @@ sanitized: everything
 	@$(CONFIGURE) $(BUILD)-sanitize -DWARPGAUGE_WERROR=$(WERROR) -DWARPGAUGE_SANITIZE=ON \
 	    -DCMAKE_C_FLAGS_RELWITHDEBINFO="-O1 -g1" -DWARPGAUGE_CUDA_PROGRAMS="$(abspath $(BUILD))"
 	@$(COMPILE) $(BUILD)-sanitize -j $(JOBS)
+
+# The tests of what runs on several threads, under ThreadSanitizer. Older versions of it cannot cope
+# with the random addresses of newer kernels.
+THREADED_TESTS = base_crew exec_spreading timing_starvation timing_threads
+sanitize-threads:
+	@$(call packages,build)
+	@$(CONFIGURE) $(BUILD)-threads -DCMAKE_C_FLAGS_RELWITHDEBINFO="-O1 -g1 -fsanitize=thread"
+	@$(COMPILE) $(BUILD)-threads -j $(JOBS) --target $(addprefix test_,$(THREADED_TESTS))
+	@$$(setarch -R echo setarch -R 2>/dev/null) $(CTEST) $(BUILD)-threads \
+	    -R "^($$(echo $(THREADED_TESTS) | tr ' ' '|'))$$"
 
 # DATA=DIR names a clone of RRZE-HPC/gpu-benches.
 accuracy: all
@@ -171,4 +181,4 @@ everything: configure
 	@$(COMPILE) $(BUILD) -j $(JOBS)
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-fuzz
+	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-threads $(BUILD)-fuzz
