@@ -5,3 +5,8 @@ foreach(set tuning scoring)
 endforeach()
 set_target_properties(program_scoring_good program_scoring_slow PROPERTIES EXCLUDE_FROM_ALL ON)
 add_subdirectory(cpu)
+
+add_executable(diagnosis_samples EXCLUDE_FROM_ALL samples.c)
+target_link_libraries(diagnosis_samples PRIVATE wg_profile wg_learn)
+set_target_properties(diagnosis_samples PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

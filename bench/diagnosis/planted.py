@@ -37,10 +37,11 @@ CASES = {
         "series": WORK,
         "histogram": ATOMICS,
         "scale": WORK,
+        "scan": CONFLICTS,
     },
     "scoring": {
         "fir": CONFLICTS,
-        "scan": CONFLICTS,
+        "moments": CONFLICTS,
         "speed": LOADS,
         "laplace": LOADS + STORES,
         "gemv": LOADS,
@@ -145,7 +146,7 @@ def main() -> None:
     parser.add_argument("--cases", choices=list(CASES), default="scoring")
     parser.add_argument("--case", action="append", help="only this one; may be repeated")
     parser.add_argument("--mode", choices=("timing", "count"), default="timing")
-    parser.add_argument("--seed", type=int, default=1, help="of the inputs")
+    parser.add_argument("--seed", type=int, default=3, help="of the inputs; 1 and 2 were tuned on")
     parser.add_argument("--keep", type=Path, help="a folder that keeps profiles for the next time")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -23,13 +23,6 @@ static void pairing(Kernel kernel, int count) {
     finish(out, count / 4);
 }
 
-static void run_scan(int size) {
-    int blocks = blocks_for(size / 2, 2 * BLOCK), count = blocks * 2 * BLOCK;
-    float *in = random_floats(count), *out = device_array<float>(count);
-    scan<<<blocks, BLOCK>>>(in, out);
-    finish(out, count / 4);
-}
-
 static void run_laplace(int size) {
     int side = side_of(size, 8), tiles = blocks_for(side, 16);
     float *in = random_floats(side * side), *out = device_array<float>(side * side);
@@ -97,7 +90,7 @@ static void run_dropout(int size) {
 
 int main(int argc, char **argv) {
     return run_case({{"fir", [](int size) { mapping(fir, size / 64 * 32, 2, 1); }},
-                     {"scan", run_scan},
+                     {"moments", [](int size) { mapping(moments, size / 64 * 32, 6, 1); }},
                      {"speed", [](int size) { mapping(speed, size / 64 * 32, 8, 1); }},
                      {"laplace", run_laplace},
                      {"gemv", run_gemv},

@@ -20,26 +20,22 @@ __global__ void fir(const float *in, float *out, int count) {
         out[thread_index()] = sum;
 }
 
-// Blelloch's scan loses the padding of its indices.
-__global__ void scan(const float *in, float *out) {
-    __shared__ float tree[2 * BLOCK + 16];
-    auto node = [&](int i) -> float & { return tree[slow ? i : i + i / 32]; };
-    int t = threadIdx.x, base = blockIdx.x * 2 * BLOCK;
-    node(t) = in[base + t];
-    node(t + BLOCK) = in[base + t + BLOCK];
-    for (int step = 1; step <= BLOCK; step *= 2) {
-        __syncthreads();
-        if (int i = 2 * step * (t + 1) - 1; i < 2 * BLOCK)
-            node(i) += node(i - step);
+// Each thread's running sums lie side by side, where those of a warp's threads did.
+__global__ void moments(const float *in, float *out, int count) {
+    __shared__ float sums[4 * BLOCK];
+    auto sum = [&](int bin) -> float & {
+        return sums[slow ? threadIdx.x * 4 + bin : bin * BLOCK + threadIdx.x];
+    };
+    int i = thread_index();
+    if (i >= count)
+        return;
+    for (int bin = 0; bin < 4; bin++)
+        sum(bin) = 0;
+    for (int k = 0; k < 6; k++) {
+        float x = in[k * count + i];
+        sum((int)(x * 4)) += x * x;
     }
-    for (int step = BLOCK / 2; step; step /= 2) {
-        __syncthreads();
-        if (int i = 2 * step * (t + 1) - 1; i + step < 2 * BLOCK)
-            node(i + step) += node(i);
-    }
-    __syncthreads();
-    out[base + t] = node(t);
-    out[base + t + BLOCK] = node(t + BLOCK);
+    out[i] = fmaxf(fmaxf(sum(0), sum(1)), fmaxf(sum(2), sum(3)));
 }
 
 // Particles become records of eight fields, of which this reads three.

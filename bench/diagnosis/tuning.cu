@@ -110,6 +110,35 @@ __global__ void scale(const float *in, float *out, int count) {
     }
 }
 
+// Blelloch's scan loses the padding of its indices.
+__global__ void scan(const float *in, float *out) {
+    __shared__ float tree[2 * BLOCK + 16];
+    auto node = [&](int i) -> float & { return tree[slow ? i : i + i / 32]; };
+    int t = threadIdx.x, base = blockIdx.x * 2 * BLOCK;
+    node(t) = in[base + t];
+    node(t + BLOCK) = in[base + t + BLOCK];
+    for (int step = 1; step <= BLOCK; step *= 2) {
+        __syncthreads();
+        if (int i = 2 * step * (t + 1) - 1; i < 2 * BLOCK)
+            node(i) += node(i - step);
+    }
+    for (int step = BLOCK / 2; step; step /= 2) {
+        __syncthreads();
+        if (int i = 2 * step * (t + 1) - 1; i + step < 2 * BLOCK)
+            node(i + step) += node(i);
+    }
+    __syncthreads();
+    out[base + t] = node(t);
+    out[base + t + BLOCK] = node(t + BLOCK);
+}
+
+static void run_scan(int size) {
+    int blocks = blocks_for(size / 2, 2 * BLOCK), count = blocks * 2 * BLOCK;
+    float *in = random_floats(count), *out = device_array<float>(count);
+    scan<<<blocks, BLOCK>>>(in, out);
+    finish(out, count / 4);
+}
+
 static void run_transpose(int size) {
     int side = side_of(size * 2, 32);
     float *in = random_floats(side * side), *out = device_array<float>(side * side);
@@ -185,6 +214,7 @@ int main(int argc, char **argv) {
                      {"decay", run_decay},
                      {"series", run_series},
                      {"histogram", run_histogram},
-                     {"scale", run_scale}},
+                     {"scale", run_scale},
+                     {"scan", run_scan}},
                     argc, argv);
 }

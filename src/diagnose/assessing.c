@@ -162,7 +162,8 @@ static bool time_is_surely_up(const Case *it) {
 }
 
 static State state_of_launches(const Case *it) {
-    const Signs *signs = &it->signs;
+    static const double much_less = 0.25;
+const Signs *signs = &it->signs;
     const Evidence *time = it->time;
     bool worse = signs->score > 1, better = signs->any_better;
     double implied =
@@ -175,15 +176,16 @@ static State state_of_launches(const Case *it) {
     if (more && time->deviation + benefit > it->threshold)
         return STATE_REGRESSED;
     // Past the sizes trained on, a cache may overflow with no fault in the code.
-    bool can_tell = !it->is_beyond || isnan(signs->work_change) || (worse && !less);
-    if (can_tell && time_is_surely_up(it))
-        return STATE_REGRESSED;
-    if (worse && !less && !it->is_beyond && time->deviation > fmax(it->threshold, 2 * time->spread))
+    bool is_suspect = worse && implied > -much_less;
+    if (time_is_surely_up(it))
+        return !it->is_beyond || isnan(signs->work_change) || is_suspect ? STATE_REGRESSED
+                                                                         : STATE_CHANGED;
+    if (is_suspect && !it->is_beyond && time->deviation > fmax(it->threshold, 2 * time->spread))
         return STATE_REGRESSED;
     if (time->is_better && (better || !it->is_beyond))
         return STATE_IMPROVED;
-    return less && time->deviation < 2 * time->spread - it->threshold ? STATE_IMPROVED
-                                                                      : STATE_NORMAL;
+    double doubt = is_suspect ? 0 : 2 * time->spread;
+    return less && time->deviation < doubt - it->threshold ? STATE_IMPROVED : STATE_NORMAL;
 }
 
 static State state_of_passes(const Case *it) {
@@ -250,7 +252,7 @@ void assess_by_laws(Diagnosis *diagnosis, Assessment *assessment) {
     assessment->work_change = it.signs.work_change;
     assessment->stretch = ledger.stretch / ledger.weight;
     assessment->is_beyond = it.is_beyond;
-    if (state == STATE_IMPROVED || (state == STATE_CHANGED && it.signs.work_change < 0))
+    if (state == STATE_IMPROVED || (state == STATE_CHANGED && it.signs.work_change < 0 && it.signs.score <= 1))
         credit_counters(setting, evidence, assessment);
     else if (state != STATE_NORMAL)
         blame_counters(setting, evidence, 1 - assessment->expected_time / assessment->actual_time,

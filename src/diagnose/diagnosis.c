@@ -20,9 +20,7 @@ bool assessment_is_by_time(const Assessment *assessment) {
     if (!isfinite(assessment->work_change) || assessment->work_change == 0)
         return isfinite(change);
     double clear = log1p(assessment->time_margin) / 2;
-    return assessment->state == STATE_REGRESSED
-               ? log1p(change) > clear
-               : assessment->state == STATE_IMPROVED && log1p(change) < -clear;
+    return assessment->state == STATE_IMPROVED ? log1p(change) < -clear : log1p(change) > clear;
 }
 
 void assessment_blame(Assessment *assessment, Blame blame) {

@@ -8,7 +8,7 @@ typedef enum {
     STATE_REGRESSED,
     STATE_NEW,
     STATE_IMPROVED,
-    STATE_CHANGED, // unlike the good runs, and yet neither slower nor faster
+    STATE_CHANGED, // unlike the good runs, but not shown to be worse or better
     STATE_UNJUDGED,
     STATE_NORMAL,
     STATE_COUNT

@@ -112,6 +112,15 @@ static double most_time(const Neighbours *near, const Shape *shape, const Expect
     return fmax(time, near->high->time * fmax(larger, 1));
 }
 
+// Whether a station's offset is the size's own doing, and not a measurement's noise.
+static bool repeats(const Setting *setting, uint32_t counter, const Forecast *forecast) {
+    static const double noise_of_a_gpu = 0.1, noise_of_a_processor = 0.3;
+    Role role = setting->counters.items[counter].role;
+    if (!setting->conditions.is_measured || role == ROLE_WORK || role == ROLE_CLUE || role == ROLE_PROPERTY)
+        return true;
+    return forecast->error > (setting->conditions.is_of_cpu ? noise_of_a_processor : noise_of_a_gpu);
+}
+
 static void expect_at(const Expectation *expectation, const Setting *setting, const Shape *shape,
                       const double *values, Expected *expected) {
     static const double same = 0.006;
@@ -136,11 +145,11 @@ static void expect_at(const Expectation *expectation, const Setting *setting, co
 
     Terms terms = terms_of(shape, volume);
     double bulk = bulk_of(&setting->counters, &setting->landmarks, values);
-    bool repeats = expected->is_seen && !setting->conditions.is_measured;
+    
     for (uint32_t i = 0; i < setting->counters.count; i++) {
         const Forecast *forecast = &expectation->forecasts[i];
         double value = law_value(&forecast->law, &terms), offset = 0;
-        if (repeats)
+        if (expected->is_seen && repeats(setting, i, forecast))
             offset = nearest->offsets[i];
         else if (forecast->is_local)
             offset = near.low->offsets[i] * (1 - near.share) + near.high->offsets[i] * near.share;

@@ -91,7 +91,7 @@ static void print_run(const Output *output, const Norms *norms, const JudgedRun 
     static const char *const headings[] = {[STATE_REGRESSED] = "Regressed",
                                            [STATE_NEW] = "New",
                                            [STATE_IMPROVED] = "Improved",
-                                           [STATE_CHANGED] = "Changed, at about the same speed",
+                                           [STATE_CHANGED] = "Changed, but not shown to be worse",
                                            [STATE_UNJUDGED] = "Not judged"};
     const Assessment *next = run->assessments.items;
     for (State state = 0; state < STATE_NORMAL; state++) {
