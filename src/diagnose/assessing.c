@@ -163,7 +163,7 @@ static bool time_is_surely_up(const Case *it) {
 
 static State state_of_launches(const Case *it) {
     static const double much_less = 0.25;
-const Signs *signs = &it->signs;
+    const Signs *signs = &it->signs;
     const Evidence *time = it->time;
     bool worse = signs->score > 1, better = signs->any_better;
     double implied =
@@ -252,7 +252,8 @@ void assess_by_laws(Diagnosis *diagnosis, Assessment *assessment) {
     assessment->work_change = it.signs.work_change;
     assessment->stretch = ledger.stretch / ledger.weight;
     assessment->is_beyond = it.is_beyond;
-    if (state == STATE_IMPROVED || (state == STATE_CHANGED && it.signs.work_change < 0 && it.signs.score <= 1))
+    if (state == STATE_IMPROVED ||
+        (state == STATE_CHANGED && it.signs.work_change < 0 && it.signs.score <= 1))
         credit_counters(setting, evidence, assessment);
     else if (state != STATE_NORMAL)
         blame_counters(setting, evidence, 1 - assessment->expected_time / assessment->actual_time,

@@ -45,7 +45,8 @@ static double share_of_launch(const Inquiry *inquiry, const Counter *counter, Ev
     double excess = its.actual - its.expected;
     double part = fabs(excess) / fmax(its.actual, its.expected);
     switch (counter->metric) {
-    case METRIC_WARP_INSTRUCTIONS:
+    case METRIC_WARP_INSTRUCTIONS: // it has a source line, so it speaks for the machine's count too
+        return fmax(part, fmin(4 * part, inquiry->pace / (1 + inquiry->pace))) * instructions;
     case METRIC_ISSUED_INSTRUCTIONS:
     case METRIC_WORK_ISSUES:
     case METRIC_THREADS_PER_INSTRUCTION: return part * instructions;
@@ -113,7 +114,9 @@ void blame_counters(const Setting *setting, const Evidence *evidence, double slo
         const Counter *counter = &setting->counters.items[i];
         Evidence its = evidence[i];
         double deviations = its.deviation / its.spread;
-        bool is_sure = its.score > 1;
+        uint32_t machine = setting->landmarks.instructions;
+        bool is_sure = its.score > 1 || (counter->metric == METRIC_WARP_INSTRUCTIONS &&
+                                         evidence[machine].score > 1 && its.deviation > notable);
         // A few divergent branches can idle many lanes.
         bool idles = counter->metric == METRIC_DIVERGENT_BRANCHES && its.actual > its.expected &&
                      of_metric(&inquiry, METRIC_WARP_INSTRUCTIONS).score > 1;

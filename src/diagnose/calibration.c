@@ -57,9 +57,21 @@ static void try_batch(Arena *arena, const Setting *setting, const Expectation *e
 }
 
 // As it would be within the sizes trained on.
+static double at_home(const Setting *setting, const Ledger *ledger, uint32_t counter,
+                      double deviation) {
+    return beyond_doubt(&setting->counters.items[counter], deviation,
+                        ledger->count_doubt / ledger->weight) *
+           ledger->weight / ledger->growth;
+}
+
+static double raw_deviation(const Setting *setting, const Trial *trial, uint32_t counter) {
+    return at_home(setting, &trial->ledger, counter,
+                   ledger_deviation(&trial->ledger, setting, counter));
+}
+
 static double held_out_deviation(const Setting *setting, const Trial *trial, uint32_t counter) {
-    return ledger_leftover(&trial->ledger, setting, counter) * trial->ledger.weight /
-           trial->ledger.growth;
+    return at_home(setting, &trial->ledger, counter,
+                   ledger_leftover(&trial->ledger, setting, counter));
 }
 
 static void add_quickest(const Record *record, uint32_t counter, Scatter *scatter) {
@@ -196,11 +208,6 @@ static void explain_trials(Norms *norms, Record *record) {
                              sample_error(&norms->setting, norm, &trial->residuals[r]));
 }
 
-static double raw_deviation(const Setting *setting, const Trial *trial, uint32_t counter) {
-    return ledger_deviation(&trial->ledger, setting, counter) * trial->ledger.weight /
-           trial->ledger.growth;
-}
-
 // The larger of Student's bound, with the rate shared among all tests, and what held-out runs did.
 static void set_multiplier(Training *training, const Record *record, uint32_t tests) {
     enum { AS_GOOD_AS_NORMAL = 1000 };
@@ -217,8 +224,9 @@ static void set_multiplier(Training *training, const Record *record, uint32_t te
                 scores[t] =
                     fmax(scores[t], fmax(raw / norm->scatter[i].run, left / norm->leftover[i].run));
         }
-    norm->multiplier = fmax(student_quantile(rate / tests, MIN(record->count, AS_GOOD_AS_NORMAL)),
-                            conformal_limit(scores, record->count, rate / training->pupils.count));
+    norm->multiplier =
+        fmax(student_quantile(rate / tests, MIN(record->count - 1, AS_GOOD_AS_NORMAL)),
+             conformal_limit(scores, record->count, rate / training->pupils.count));
 }
 
 // One bad run among the good widens the limits until its like would pass.
@@ -245,6 +253,19 @@ static bool note_stray_run(Training *training, const Record *record) {
     return false;
 }
 
+static void note_single_size(const Training *training) {
+    Norms *norms = training->norms;
+    for (uint32_t p = 0; p < training->pupils.count; p++) {
+        const Expectation *its = &training->pupils.items[p].norm->expectation;
+        if (its->stations[its->station_count - 1].place - its->stations[0].place > NARROW_SPAN)
+            return;
+    }
+    *LIST_PUSH(&norms->arena, norms->notes) =
+        norms->setting.conditions.is_of_cpu
+            ? "the regions show no size that varies; if their inputs do, give each pass its work"
+            : "each kernel had one size; judging other inputs well takes at least 4 sizes";
+}
+
 void learn_by_laws(Training *training) {
     enum { MOST_STRAYS = 3 };
     Norms *norms = training->norms;
@@ -266,6 +287,7 @@ void learn_by_laws(Training *training) {
         set_multiplier(training, &records[p], MAX(tests, 1));
         strays += strays < MOST_STRAYS && note_stray_run(training, &records[p]);
     }
+    note_single_size(training);
 }
 
 double norm_sensitivity(const Norms *norms, const Norm *norm, uint32_t counter) {

@@ -1,5 +1,8 @@
 #include "diagnose/expectation.h"
 
+// A law of the volume with a smaller error leaves the data no say in it.
+static const double regular = 0.005;
+
 // How far a logarithm lies outside a range of them.
 static double outside(double value, double least, double most) {
     return fmax(fmax(least - value, value - most), 0);
@@ -31,8 +34,10 @@ static double growth_at(double beyond, double span) {
 }
 
 // Counters that a change has touched grow by different factors, while the others still agree. So
-// the largest party wins, or else the most trusted voter's, and its most precise member speaks.
-static double vote(const Expectation *expectation, const Shape *shape, const double *values) {
+// the largest party wins, or else the most trusted voter's, and its most precise member speaks. A
+// regular shape has a vote too, and a casting one.
+static double vote(const Expectation *expectation, const Shape *shape, const double *values,
+                   double usual) {
     static const double least_gap = 0.004;
     const Voter *voters = expectation->voters;
     double votes[VOTERS], winner = NAN;
@@ -40,8 +45,13 @@ static double vote(const Expectation *expectation, const Shape *shape, const dou
         Terms terms = terms_of(shape, values[voters[i].counter]);
         votes[i] = values[voters[i].counter] > 0 ? law_value(&voters[i].law, &terms) : NAN;
     }
-    for (uint32_t i = 0, most = 0; i < expectation->voter_count; i++) {
-        uint32_t members = 0, speaker = i;
+    double most = 0;
+    for (uint32_t i = 0; i < expectation->voter_count; i++) {
+        double leeway = least_gap + 3 * hypot(voters[i].law.error, expectation->volume.error);
+        double members =
+            expectation->volume.error <= regular && fabs(votes[i] - usual) <= leeway * usual ? 1.5
+                                                                                             : 0;
+        uint32_t speaker = i;
         for (uint32_t j = 0; j < expectation->voter_count; j++) {
             double gap = least_gap + 3 * hypot(voters[i].law.error, voters[j].law.error);
             if (!(fabs(votes[j] - votes[i]) <= gap * votes[i]))
@@ -61,10 +71,10 @@ static bool is_ragged(const Expectation *expectation) {
 }
 
 // The vote counts only as far as good runs varied: beyond that, it is more work for the same shape.
-// Where their last blocks were partly idle, this one's may also be full.
+// The last blocks may be partly idle and, where theirs were, may also be full.
 static double volume_of(const Expectation *expectation, const Shape *shape, const Range *range,
                         const double *values) {
-    static const double regular = 0.005, unrelated = 0.1, leeway = 8, least = 1e-6;
+    static const double unrelated = 0.1, leeway = 8, least = 1e-6;
     Terms terms = terms_of(shape, 0);
     double usual = fmax(law_value(&expectation->volume, &terms), least);
     double error = expectation->volume.error;
@@ -73,7 +83,8 @@ static double volume_of(const Expectation *expectation, const Shape *shape, cons
         below +=
             (error > unrelated ? 3 : 1) * leeway * error * growth_at(range->beyond, range->span);
     double above = below + (is_ragged(expectation) ? shape->ragged : 0);
-    double voted = above > 0 ? vote(expectation, shape, values) : NAN;
+    below -= log1p(-fmin(shape->ragged, 0.99));
+    double voted = below > 0 ? vote(expectation, shape, values, usual) : NAN;
     double change = log(voted / usual);
     return change >= -below && change <= above ? voted : usual;
 }
@@ -116,9 +127,11 @@ static double most_time(const Neighbours *near, const Shape *shape, const Expect
 static bool repeats(const Setting *setting, uint32_t counter, const Forecast *forecast) {
     static const double noise_of_a_gpu = 0.1, noise_of_a_processor = 0.3;
     Role role = setting->counters.items[counter].role;
-    if (!setting->conditions.is_measured || role == ROLE_WORK || role == ROLE_CLUE || role == ROLE_PROPERTY)
+    if (!setting->conditions.is_measured || role == ROLE_WORK || role == ROLE_CLUE ||
+        role == ROLE_PROPERTY)
         return true;
-    return forecast->error > (setting->conditions.is_of_cpu ? noise_of_a_processor : noise_of_a_gpu);
+    return forecast->error >
+           (setting->conditions.is_of_cpu ? noise_of_a_processor : noise_of_a_gpu);
 }
 
 static void expect_at(const Expectation *expectation, const Setting *setting, const Shape *shape,
@@ -138,6 +151,10 @@ static void expect_at(const Expectation *expectation, const Setting *setting, co
     expected->growth = growth_at(expected->beyond, near.span);
     double denser = fabs(log(volume / shape->size * nearest->size / nearest->volume));
     expected->count_doubt = fmin(0.2 * denser, range.unlearnt) + 0.1 * other_threads;
+    Terms bare = terms_of(shape, 0);
+    double filled = volume / law_value(&expectation->volume, &bare);
+    if (filled < 1 && !is_ragged(expectation)) // what idle threads cost was never seen
+        expected->count_doubt -= 0.2 * log(filled);
     if (!expected->is_seen && shape->blocks > 0) // warps and blocks are counted whole
         expected->count_doubt +=
             0.2 / shape->size + (is_ragged(expectation) ? 0.05 * shape->ragged : 0);
@@ -145,7 +162,7 @@ static void expect_at(const Expectation *expectation, const Setting *setting, co
 
     Terms terms = terms_of(shape, volume);
     double bulk = bulk_of(&setting->counters, &setting->landmarks, values);
-    
+
     for (uint32_t i = 0; i < setting->counters.count; i++) {
         const Forecast *forecast = &expectation->forecasts[i];
         double value = law_value(&forecast->law, &terms), offset = 0;

@@ -13,6 +13,12 @@ Ledger ledger_start(Arena *arena, const Setting *setting, uint32_t rows) {
     return ledger;
 }
 
+double beyond_doubt(const Counter *counter, double deviation, double count_doubt) {
+    if (isnan(deviation) || (counter->role != ROLE_WORK && counter->role != ROLE_CLUE))
+        return deviation;
+    return copysign(sqrt(fmax(deviation * deviation - count_doubt * count_doubt, 0)), deviation);
+}
+
 void ledger_add(Ledger *ledger, const Setting *setting, const Expectation *expectation,
                 const Row *row, Residuals *residuals) {
     Expected expected;
@@ -25,7 +31,8 @@ void ledger_add(Ledger *ledger, const Setting *setting, const Expectation *expec
         if (!isfinite(actual) || !isfinite(usual))
             continue;
         double ratio = log((actual + trifle) / (usual + trifle));
-        residuals->of[i] = ratio / expected.growth;
+        residuals->of[i] = beyond_doubt(&setting->counters.items[i], ratio, expected.count_doubt) /
+                           expected.growth;
         if (ledger->of[i].ratios)
             ledger->of[i].ratios[(size_t)ledger->of[i].samples] = ratio;
         ledger->of[i].actual += actual;

@@ -38,6 +38,10 @@ void network_input(const Norm *norm, const NormCluster *cluster, const Residuals
 // The mean square of what the networks left, in its own deviations.
 double sample_error(const Setting *setting, const Norm *norm, const Residuals *residuals);
 
+// A deviation without the part that a doubt about the counts covers. Doubts are added when a run is
+// judged, and must not also widen the scatter of all runs.
+double beyond_doubt(const Counter *counter, double deviation, double count_doubt);
+
 // Logarithms, positive for worse; NaN where the run lacks the counter.
 double ledger_deviation(const Ledger *ledger, const Setting *setting, uint32_t counter);
 double ledger_leftover(const Ledger *ledger, const Setting *setting, uint32_t counter);

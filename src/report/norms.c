@@ -27,7 +27,10 @@ static Words layers_of(const NormCluster *cluster) {
 }
 
 static Words rise(double ratio) {
-    return isnan(ratio) ? (Words){"-"} : words_change(ratio);
+    static const double hopeless = 9;
+    return isnan(ratio)       ? (Words){"-"}
+           : ratio > hopeless ? (Words){"over 10x"}
+                              : words_change(ratio);
 }
 
 static bool norms_as_text(const Output *output, const Norms *norms, Error *error) {

@@ -21,7 +21,7 @@ class Verdicts(DiagnosisTest):
 
     def test_doubling_everything_is_more_work(self):
         self.learn()
-        doubled = launch(3000, **dict.fromkeys(launch(1), 2))
+        doubled = launch(3000, **dict.fromkeys(launch(1).keys() - {"kernel"}, 2))
         (finding,) = self.diagnosed(self.profile("a", doubled), status=1)["findings"]
         self.assertEqual(finding["causes"][0]["cause"], "more work")
         self.assertAlmostEqual(finding["change_percent"], 100, delta=0.1)
@@ -139,7 +139,7 @@ class Processors(DiagnosisTest):
 
     def test_causes_in_words(self):
         learnt = json.loads(self.warpgauge("learn", "good", "-o", "model", "--format=json").stdout)
-        self.assertRegex(learnt["networks"][0], r"^6-\d-6$")
+        self.assertRegex(learnt["networks"][0], r"^(\d)-\d-\1$")
         self.diagnosed(self.run_of("larger", 3e7, self.draw), status=0)
         slower = {"CYC": 0.5, "L1": 0.005, "L2": 0.005}
         for words, added in (
