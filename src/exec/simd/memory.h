@@ -2,77 +2,8 @@
 // Anything else, every fault included, goes to the general handlers.
 #pragma once
 
+#include "exec/simd/moves.h"
 #include "exec/simd/shortcuts.h"
-
-// How a lane's value gets from memory to its register.
-typedef enum { MOVE_32, MOVE_64, MOVE_U8, MOVE_S8, MOVE_U16, MOVE_S16, MOVE_U32, MOVE_S32 } Move;
-
-static const uint8_t moved_bytes[] = {4, 8, 1, 1, 2, 2, 4, 4};
-
-// Every address has been checked to be aligned.
-#define GATHER(Result, Stored)                                                                     \
-    if (offsets)                                                                                   \
-        FOR_EACH_INDEPENDENT_LANE (lane)                                                           \
-            ((Result *)results)[lane] = (Result) * (const Stored *)(host + offsets[lane]);         \
-    else                                                                                           \
-        FOR_EACH_INDEPENDENT_LANE (lane)                                                           \
-        ((Result *)results)[lane] = (Result)((const Stored *)host)[lane]
-
-// Without offsets, it takes a run.
-ALWAYS_INLINE void gather(Move move, const uint8_t *host, const uint32_t *offsets, void *results) {
-    switch (move) {
-    case MOVE_32: GATHER(uint32_t, uint32_t); break;
-    case MOVE_64: GATHER(uint64_t, uint64_t); break;
-    case MOVE_U8: GATHER(uint32_t, uint8_t); break;
-    case MOVE_S8: GATHER(int32_t, int8_t); break; // NOLINT(bugprone-signed-char-misuse)
-    case MOVE_U16: GATHER(uint32_t, uint16_t); break;
-    case MOVE_S16: GATHER(int32_t, int16_t); break;
-    case MOVE_U32: GATHER(uint64_t, uint32_t); break;
-    case MOVE_S32: GATHER(int64_t, int32_t); break;
-    }
-}
-
-#define SCATTER(Stored, Value)                                                                     \
-    FOR_EACH_BIT (lane, lanes)                                                                     \
-    *(Stored *)(host + offsets[lane]) = (Stored)((const Value *)values)[lane]
-
-ALWAYS_INLINE void scatter(Move move, uint8_t *host, const uint32_t *offsets, LaneMask lanes,
-                           const void *values) {
-    switch (move) {
-    case MOVE_32: SCATTER(uint32_t, uint32_t); break;
-    case MOVE_64: SCATTER(uint64_t, uint64_t); break;
-    case MOVE_U8:
-    case MOVE_S8: SCATTER(uint8_t, uint32_t); break;
-    case MOVE_U16:
-    case MOVE_S16: SCATTER(uint16_t, uint32_t); break;
-    case MOVE_U32:
-    case MOVE_S32: SCATTER(uint32_t, uint64_t); break;
-    }
-}
-
-#undef GATHER
-#undef SCATTER
-
-// Tiles in shared memory are read by eight lanes at a time from within eight words.
-ALWAYS_INLINE void gather_shared_words(const uint8_t *host, const uint32_t *offsets,
-                                       uint32_t *results) {
-#ifdef __AVX2__
-    for (unsigned lane = 0; lane < WARP_SIZE; lane += 8) {
-        __m256i places = _mm256_load_si256((const __m256i *)(offsets + lane));
-        __m256i distances = _mm256_sub_epi32(places, _mm256_set1_epi32((int)offsets[lane]));
-        if (_mm256_testz_si256(distances, _mm256_set1_epi32(~31))) {
-            __m256i row = _mm256_loadu_si256((const __m256i *)(host + offsets[lane]));
-            _mm256_storeu_si256((__m256i *)(results + lane),
-                                _mm256_permutevar8x32_epi32(row, _mm256_srli_epi32(distances, 2)));
-        } else {
-            for (unsigned i = lane; i < lane + 8; i++)
-                results[i] = *(const uint32_t *)(host + offsets[i]);
-        }
-    }
-#else
-    gather(MOVE_32, host, offsets, results);
-#endif
-}
 
 // All lanes read one word, as of a tile's row or a table. False for any other load.
 ALWAYS_INLINE bool broadcast_word(Runner *run, const Op *op, PtxSpace space, bool is_long) {
@@ -209,23 +140,9 @@ ALWAYS_INLINE uint8_t *prepare_access(Runner *run, const Op *op, AccessKind kind
     return host;
 }
 
-// A run of four-word vectors is a transposition, and has no idle lanes.
-ALWAYS_INLINE bool is_run_of_quads(const Op *op, const Pattern *pattern) {
-    return pattern->is_run && op->variant == MOVE_32 && op->step->form->vector == 4;
-}
-
-ALWAYS_INLINE void transpose_quads(const Runner *run, const Operand *operands, uint32_t *memory,
-                                   bool stores) {
-    uint32_t *x = words_at(run, operands[0].slot), *y = words_at(run, operands[1].slot);
-    uint32_t *z = words_at(run, operands[2].slot), *w = words_at(run, operands[3].slot);
-    FOR_EACH_INDEPENDENT_LANE (lane) {
-        uint32_t *quad = memory + 4 * (size_t)lane;
-        if (stores) {
-            quad[0] = x[lane], quad[1] = y[lane], quad[2] = z[lane], quad[3] = w[lane];
-        } else {
-            x[lane] = quad[0], y[lane] = quad[1], z[lane] = quad[2], w[lane] = quad[3];
-        }
-    }
+// Four words for every lane are a transposition.
+ALWAYS_INLINE bool moves_quads(const Runner *run, const Op *op) {
+    return run->active == ALL_LANES && op->variant == MOVE_32 && op->step->form->vector == 4;
 }
 
 static const Op *load_elements(Runner *run, const Op *op) {
@@ -233,8 +150,8 @@ static const Op *load_elements(Runner *run, const Op *op) {
     uint8_t *host = prepare_access(run, op, ACCESS_LOAD, &pattern);
     if (UNLIKELY(!host))
         return run_any_load(run, op);
-    if (is_run_of_quads(op, &pattern)) {
-        transpose_quads(run, op->step->destinations, (uint32_t *)(host + pattern.first), false);
+    if (moves_quads(run, op)) {
+        gather_quads(run, op->step->destinations, host, pattern.request.offsets);
         return op + 1;
     }
     if (pattern.is_run && op->step->form->vector == 1) {
@@ -256,13 +173,32 @@ static const Op *store_elements(Runner *run, const Op *op) {
     if (UNLIKELY(!host))
         return run_any_store(run, op);
     run->wrote = true;
-    if (is_run_of_quads(op, &pattern)) {
-        transpose_quads(run, op->step->sources + 1, (uint32_t *)(host + pattern.first), true);
+    if (moves_quads(run, op)) {
+        scatter_quads(run, op->step->sources + 1, host, pattern.request.offsets);
         return op + 1;
     }
     for (uint32_t i = 0; i < op->step->form->vector; i++)
         scatter(op->variant, host + i * moved_bytes[op->variant], pattern.request.offsets,
                 run->active, slot_at(run, op->step->sources[1 + i].slot));
+    return op + 1;
+}
+
+// A structure among the kernel's parameters, as PyTorch passes its strides. All lanes mostly read
+// the same member.
+static const Op *load_parameter(Runner *run, const Op *op) {
+    const Step *step = op->step;
+    const uint64_t *addresses = longs_at(run, op->a);
+    uint64_t at = addresses[0] + op->offset, room = run->code->program->parameter_bytes;
+    uint32_t element_bytes = moved_bytes[op->variant], bytes = element_bytes * step->form->vector;
+    if (!are_longs_a_run(addresses, 0) || at > room || bytes > room - at || at & (bytes - 1))
+        return run_any_load(run, op);
+    const uint8_t *host = (const uint8_t *)run->grid->launch.parameters + at;
+    for (uint32_t i = 0; i < step->form->vector; i++) {
+        const Operand *destination = &step->destinations[i];
+        void *results = open_result(run, op, destination->slot);
+        spread_value(op->variant, host + i * element_bytes, results);
+        close_result(run, destination->slot, results, destination->storage == CLASS_64 ? 8 : 4);
+    }
     return op + 1;
 }
 
@@ -300,10 +236,13 @@ static Handler *choose_access(Op *op, bool is_result_used) {
     const PtxForm *form = step->form;
     bool reads = form->traits & READS, writes = form->traits & WRITES;
     Move move;
-    if (step->space == SPACE_PARAM ||
-        !choose_move_kind(step, writes ? &step->sources[1] : step->destinations, &move))
+    if (!choose_move_kind(step, writes ? &step->sources[1] : step->destinations, &move))
         return NULL;
     op->variant = move;
+    if (step->space == SPACE_PARAM)
+        return writes || form->traits & POLLS || step->sources[0].storage != CLASS_64
+                   ? NULL
+                   : load_parameter;
     if (reads && writes)
         return !is_result_used && form->operation == MOD_ADD && move == MOVE_32 &&
                        !ptx_is_float(form->types[0])
