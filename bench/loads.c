@@ -60,7 +60,7 @@ static bool choose(const char *kind, unsigned count, Load *load) {
         Load load;
     } loads[] = {
         {"launches", {count, 1, 32, 1, 1, 1}},   {"blocks", {1, count, 256, 1, 1, 1}},
-        {"trips", {1, 216, 256, count, 1, 1}},   {"kernels", {1, 1, 32, 1, count, 16}},
+        {"trips", {1, 250, 256, count, 1, 1}},   {"kernels", {1, 1, 32, 1, count, 16}},
         {"statements", {1, 1, 32, 1, 1, count}},
     };
     for (size_t i = 0; i < COUNT_OF(loads); i++) {

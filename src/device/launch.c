@@ -1,8 +1,8 @@
 #include "device/launch.h"
 
 #include <stdlib.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "device/chosen.h"
 #include "device/digest.h"
 #include "device/ranges.h"
@@ -194,19 +194,11 @@ static Stall run_until_parked(Work *work) {
     }
 }
 
-// 0 unless the run accounts for its time.
-static uint64_t wall_ns(void) {
-    struct timespec now = {0};
-    if (machine.settings.account_cpu)
-        clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 Stall launch_continue(Work *work) {
-    uint64_t start_ns = wall_ns();
+    uint64_t start_ns = machine.settings.account_cpu ? clock_ns(CLOCK_MONOTONIC) : 0;
     Stall stall = run_until_parked(work);
     if (start_ns)
-        channel_send_kernel_wall_time(wall_ns() - start_ns);
+        channel_send_kernel_wall_time(clock_ns(CLOCK_MONOTONIC) - start_ns);
     snapshot_end(work->snapshot, LAUNCH_PARKED);
     return stall;
 }

@@ -1,4 +1,4 @@
-// The state of a launch, which execution.c sets up and reads, and schedule.c or spread.c advances.
+// The state of a launch, which execution.c sets up and reads, and schedule.c or batch.c advances.
 #pragma once
 
 #include "exec/block.h"

@@ -1,14 +1,10 @@
-// A batch is some consecutive slices of one round. They are all drafted at once against memory as
-// it stood. If none read a byte that was written before it in the schedule, each did just what it
-// would have in its turn, and the writes are applied in order. Otherwise the whole batch is
-// dropped, and the slices take their turns on one thread for a while.
+// Chooses batches. They grow while they are kept; after one is dropped, slices take their turns on
+// one thread for a while.
 #include "exec/spread.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 
-#include "exec/draft.h"
-#include "exec/settlement.h"
+#include "exec/batch.h"
 
 enum {
     // In warp instructions: the least that a thread claims at once takes about 50 us, and a
@@ -21,30 +17,6 @@ enum {
     LONG_TASKS_EACH = 8, // where one slice is already more than a task should be
     MOST_SLICES = 16384,
     BATCHES_PER_CALL = 32,
-    MOST_PARTS = 16,
-    FEW_EFFECTS = 256, // settled sooner than the crew could be woken
-};
-
-typedef struct {
-    Draft *drafts;
-    uint32_t count;
-} Batch;
-
-struct Spread {
-    Crew *crew;
-    uint32_t threads;
-    Desk *desks;
-    uint32_t *task_ends; // among the batch's slices
-    Excerpt *excerpts;   // by task
-    WrittenSet sets[MOST_PARTS];
-
-    Execution *execution;
-    SpreadClient client;
-    Batch batches[2]; // one is drafted while the other's logs are read
-    unsigned side;
-    Settlement settlement;
-    bool is_apart;                                // as settlement_is_apart says
-    atomic_bool is_dropped, is_applied[MAX_CREW]; // the latter by desk
 };
 
 Spread *spread_create(Crew *crew) {
@@ -80,10 +52,6 @@ void spread_destroy(Spread *spread) {
     free(spread->batches[0].drafts);
     free(spread->batches[1].drafts);
     free(spread);
-}
-
-static uint64_t work_done(const Runner *run) {
-    return run->counts.of[COUNTER_WARP_INSTRUCTIONS];
 }
 
 static bool hire_drafters(Execution *execution, uint32_t count) {
@@ -127,7 +95,7 @@ static void divide_into_tasks(Spread *spread, uint32_t slices, uint32_t least) {
 // False when the rest of the round is too little to share.
 static bool plan_batch(Spread *spread) {
     Execution *execution = spread->execution;
-    Batch *batch = &spread->batches[spread->side];
+    DraftList *batch = &spread->batches[spread->side];
     uint64_t work = MAX(execution->slice_work, 1);
     uint64_t tasks_each = MAX(MOST_TASKS_EACH * TASK_WORK / work, LONG_TASKS_EACH);
     uint32_t most_tasks = spread->threads * (uint32_t)MIN(tasks_each, execution->tasks_each);
@@ -147,182 +115,8 @@ static bool plan_batch(Spread *spread) {
     return true;
 }
 
-static void read_logs(Spread *spread, unsigned side) {
-    Batch *batch = &spread->batches[side];
-    for (uint32_t i = 0; i < batch->count && spread->execution->run.keeps_log; i++) {
-        const Draft *draft = &batch->drafts[i];
-        uint8_t *bytes = spread->desks[draft->drafter].logs[side].bytes;
-        TraceLog slice = {bytes + draft->log_from, draft->log_end - draft->log_from, 0};
-        spread->client.read(spread->client.context, &slice);
-    }
-    batch->count = 0;
-}
-
-static bool draft_share(Spread *spread, uint32_t task, uint32_t worker) {
-    const Batch *batch = &spread->batches[spread->side];
-    Drafter *drafter = &spread->execution->drafters[worker];
-    Desk *desk = &spread->desks[worker];
-    if (!drafter->desk && !drafter_join(drafter, spread->execution, desk, spread->side))
-        return false;
-    uint32_t first_effect = desk->journal.count;
-    for (uint32_t i = task ? spread->task_ends[task - 1] : 0; i < spread->task_ends[task]; i++) {
-        batch->drafts[i].drafter = worker;
-        if (atomic_load_explicit(&spread->is_dropped, memory_order_relaxed) ||
-            !drafter_run(drafter, &batch->drafts[i]))
-            return false;
-    }
-    spread->excerpts[task] = excerpt_of(&desk->journal, first_effect);
-    return true;
-}
-
-// The first task reads the logs of the batch before.
-static void draft_task(void *context, uint32_t index, uint32_t worker) {
-    Spread *spread = context;
-    if (!index)
-        read_logs(spread, !spread->side);
-    else if (!draft_share(spread, index - 1, worker))
-        atomic_store_explicit(&spread->is_dropped, true, memory_order_relaxed);
-}
-
-static void check_task(void *context, uint32_t part, uint32_t worker) {
-    (void)worker;
-    Spread *spread = context;
-    if (!settlement_holds(&spread->settlement, part, &spread->sets[part]))
-        atomic_store_explicit(&spread->is_dropped, true, memory_order_relaxed);
-}
-
-static void apply_task(void *context, uint32_t part, uint32_t worker) {
-    Spread *spread = context;
-    if (!spread->is_apart) {
-        settlement_apply(&spread->settlement, part);
-        return;
-    }
-    // Its own journal first, which is in its cache; then those of threads that have not come.
-    for (uint32_t i = 0; i < spread->threads; i++) {
-        uint32_t desk = (worker + i) % spread->threads;
-        if (atomic_exchange(&spread->is_applied[desk], true))
-            continue;
-        for (uint32_t task = 0; task < spread->settlement.count; task++)
-            if (spread->excerpts[task].journal == &spread->desks[desk].journal)
-                excerpt_apply(&spread->excerpts[task]);
-    }
-}
-
-static void join_reach(Reach *whole, Reach part) {
-    *whole = (Reach){MAX(whole->start_inverted, part.start_inverted), MAX(whole->end, part.end)};
-}
-
-typedef struct {
-    uint64_t work, log_bytes;
-} Stock;
-
-static Stock take_stock(Spread *spread) {
-    Execution *execution = spread->execution;
-    uint32_t sites = execution->run.code->sites.count + 1;
-    Stock stock = {0};
-    uint64_t effects = 0;
-    memset(execution->reaches, 0, sites * sizeof(SiteReach));
-    for (uint32_t i = 0; i < spread->threads; i++) {
-        Drafter *drafter = &execution->drafters[i];
-        if (!drafter->desk)
-            continue;
-        stock.work += work_done(&drafter->run);
-        stock.log_bytes += drafter->run.log->length;
-        effects += drafter->desk->journal.count;
-        for (uint32_t site = 0; site < sites; site++) {
-            join_reach(&execution->reaches[site].read, drafter->reaches[site].read);
-            join_reach(&execution->reaches[site].written, drafter->reaches[site].written);
-            execution->reaches[site].is_rough |= drafter->reaches[site].is_rough;
-        }
-        memset(drafter->reaches, 0, sites * sizeof(SiteReach));
-    }
-    while (effects > FEW_EFFECTS && spread->settlement.parts < MIN(spread->threads, MOST_PARTS))
-        spread->settlement.parts *= 2;
-    return stock;
-}
-
-typedef enum { BATCH_KEPT, BATCH_TO_REPEAT, BATCH_DROPPED } Outcome;
-
-static Outcome judge_batch(Spread *spread, Stock stock) {
-    Execution *execution = spread->execution;
-    if (spread->is_dropped || stock.log_bytes > spread->client.log_room ||
-        work_done(&execution->run) + stock.work > execution->grid.launch.max_instructions)
-        return BATCH_DROPPED;
-    spread->is_apart = settlement_is_apart(&spread->settlement);
-    switch (settlement_overlap(execution->reaches, execution->run.code->sites.count + 1,
-                               execution->watches, execution->written)) {
-    case OVERLAP_NONE: return BATCH_KEPT;
-    case OVERLAP_UNLISTED: return BATCH_TO_REPEAT;
-    case OVERLAP_UNKNOWABLE: return BATCH_DROPPED;
-    case OVERLAP_LISTED: break;
-    }
-    if (!spread->is_apart)
-        crew_run(spread->crew, spread->settlement.parts, check_task, spread);
-    return spread->is_dropped ? BATCH_DROPPED : BATCH_KEPT;
-}
-
-static void put_aside(Execution *execution, Block *block) {
-    if (!block)
-        return;
-    block->next = execution->spare;
-    execution->spare = block;
-}
-
-static void keep_slice(Execution *execution, const Draft *draft) {
-    if (draft->starts)
-        schedule_take_place(execution);
-    if (draft->starts && draft->has_ended) {
-        schedule_free_place(execution, (Place){draft->place.number, draft->end_clock});
-        put_aside(execution, draft->block);
-        schedule_note_slice(execution, SLICE_ENDED);
-        return;
-    }
-    if (draft->starts) {
-        draft->block->next = NULL;
-        *execution->cursor = draft->block;
-    }
-    schedule_pass_block(execution, draft->has_ended ? SLICE_ENDED : SLICE_MOVED);
-}
-
-static void undo_slice(const Spread *spread, const Draft *draft) {
-    Execution *execution = spread->execution;
-    if (draft->starts)
-        put_aside(execution, draft->block);
-    else if (draft->was_saved)
-        block_restore(&execution->run, draft->block,
-                      spread->desks[draft->drafter].saved.bytes + draft->saved_at);
-}
-
-static Outcome run_batch(Spread *spread) {
-    Execution *execution = spread->execution;
-    Batch *batch = &spread->batches[spread->side];
-    spread->is_dropped = false;
-    for (uint32_t i = 0; i < spread->threads; i++)
-        atomic_store_explicit(&spread->is_applied[i], false, memory_order_relaxed);
-    crew_run(spread->crew, 1 + spread->settlement.count, draft_task, spread);
-    Stock stock = take_stock(spread);
-    Outcome outcome = judge_batch(spread, stock);
-    if (outcome == BATCH_KEPT)
-        crew_run(spread->crew, spread->settlement.parts, apply_task, spread);
-    for (uint32_t i = 0; i < spread->threads; i++)
-        if (execution->drafters[i].desk)
-            drafter_leave(&execution->drafters[i], outcome == BATCH_KEPT ? &execution->run : NULL);
-    if (outcome != BATCH_KEPT) {
-        for (uint32_t i = 0; i < batch->count; i++)
-            undo_slice(spread, &batch->drafts[i]);
-        batch->count = 0;
-        return outcome;
-    }
-    for (uint32_t i = 0; i < batch->count; i++)
-        keep_slice(execution, &batch->drafts[i]);
-    execution->slice_work = stock.work / batch->count;
-    spread->client.log_room -= stock.log_bytes;
-    spread->side = !spread->side;
-    return BATCH_KEPT;
-}
-
-// Batches grow while they succeed.
-static bool learn_from(Execution *execution, Outcome outcome, unsigned *setbacks) {
+// False when spreading must stop for now.
+static bool learn_from(Execution *execution, BatchOutcome outcome, unsigned *setbacks) {
     if (outcome == BATCH_DROPPED) {
         *setbacks = MIN(*setbacks + 1, MOST_SETBACKS);
         execution->tasks_each = 1;
@@ -358,11 +152,11 @@ uint64_t execution_spread(Execution *execution, Spread *spread, SpreadClient cli
             execution->next_look = work_done(&execution->run) + TASK_WORK;
             break;
         }
-        if (!learn_from(execution, run_batch(spread), client.setbacks) ||
+        if (!learn_from(execution, batch_run(spread), client.setbacks) ||
             (client.enough_bytes &&
              client.log_room - spread->client.log_room >= client.enough_bytes))
             break;
     }
-    read_logs(spread, !spread->side);
+    batch_read_logs(spread, !spread->side);
     return execution->changes - before;
 }
