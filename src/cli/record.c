@@ -10,6 +10,7 @@
 #include "cli/provenance.h"
 #include "record/changed.h"
 #include "record/recorder.h"
+#include "record/speed.h"
 #include "report/passes.h"
 
 #define COUNTERS_FILE "COUNTERS"
@@ -155,25 +156,22 @@ static void say_remarks(const Recorder *recorder, uint32_t first) {
         say("%s", recorder->remarks.items[i]);
 }
 
-static int64_t now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
 // Gives the program's exit status.
 static int execute_once(Recorder *recorder, Profile *profile, char **argv) {
     Error *error = recorder->arena.escape->error;
     Child child;
     recorder_begin_execution(recorder);
-    int64_t start = now_ns();
+    int64_t probe_before = speed_probe_ns(), start = monotonic_ns();
     check(recorder, child_start_natively(&child, argv, recorder->log.variable, error));
     for (ChildState state; (state = child_wait(&child, 1000)) != CHILD_ENDED;)
         if (state == CHILD_SUSPENDING)
             child_suspend(&child);
     int status = child_exit_status(&child);
+    int64_t taken = monotonic_ns() - start, probe_after = speed_probe_ns();
     if (!recorder->executions)
-        check(recorder, profile_set_number(profile, FACT_WALL_NS, now_ns() - start, error));
+        check(recorder, profile_set_number(profile, FACT_WALL_NS, taken, error) &&
+                            profile_set_number(profile, FACT_PROBE_NS,
+                                               MIN(probe_before, probe_after), error));
     if (child.interruption)
         recorder_problem(recorder, "the run was interrupted (%s)", strsignal(child.interruption));
     else if (WIFSIGNALED(child.status))

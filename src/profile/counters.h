@@ -7,6 +7,7 @@
 #define MODE_RECORD "record"             // FACT_MODE of a profile that `warpgauge record` made
 #define FACT_CPU_COUNTERS "cpu_counters" // "hardware" or "software"
 #define FACT_WALL_NS "wall_ns"           // how long one execution of the whole program took
+#define FACT_PROBE_NS "probe_ns" // how long fixed work took then: more, where the clock was slower
 
 // Recorded passes have these on any machine. Only the second can be unknown.
 #define COUNTER_CPU_TIME "cpu_time_ns"

@@ -1,5 +1,6 @@
 find_library(PFM_LIBRARY pfm REQUIRED)
 warpgauge_layer(record wg_import ${PFM_LIBRARY})
+set_source_files_properties(speed.c PROPERTIES COMPILE_OPTIONS -O2)
 
 # What users' programs build against. It has a folder of its own, since a program that found it by a
 # run path to lib/warpgauge would find our CUDA libraries there too.
