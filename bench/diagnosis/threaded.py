@@ -120,7 +120,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
     parser.add_argument("--case", action="append", choices=list(CASES), help="may be repeated")
-    parser.add_argument("--seed", type=int, default=2, help="of the inputs; 1 is for tuning")
+    parser.add_argument("--seed", type=int, default=5, help="of the inputs; 1 to 4 are for tuning")
     parser.add_argument("--keep", type=Path, help="a folder that keeps profiles for the next time")
     parser.add_argument("--record-only", action="store_true", help="with --keep, to score later")
     options = parser.parse_args()

@@ -1,5 +1,6 @@
 // Checksums a file's blocks with CRC-32. A little more work: each 4096-byte block's header, of 320
 // bytes, is summed twice, which is 7.8% more.
+#define PASSES 400
 #include "crew.h"
 
 enum { BLOCK = 4096, HEADER = 320 };

@@ -1,6 +1,7 @@
 // The assignment step of k-means. More work: it takes the root of distances that it only compares.
 #include <math.h>
 
+#define PASSES 400
 #include "crew.h"
 
 enum { DIMENSIONS = 4, CENTRES = 16 };

@@ -10,7 +10,13 @@
 #include <string.h>
 #include <warpgauge.h>
 
-enum { MOST_THREADS = 64, PASSES = 40, LINE = 64 };
+// A neighbour on a shared machine can slow all of a 10 ms run by half. So a program whose mistake
+// is small runs for longer, and has some undisturbed passes.
+#ifndef PASSES
+#define PASSES 40
+#endif
+
+enum { MOST_THREADS = 64, LINE = 64 };
 
 static int threads;
 static size_t size; // from 50 to 200
