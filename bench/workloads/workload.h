@@ -1,5 +1,5 @@
 // Each workload takes a size, checks its own answer, and prints PASS or FAIL. Their kernels are
-// those of the baseline in docs/benchmarks.md, and must go on doing exactly the same work.
+// those of the baseline in docs/performance.md, and must go on doing exactly the same work.
 #pragma once
 
 #include <cmath>

@@ -1,10 +1,11 @@
 // warpgauge model
 #include <sys/stat.h>
 
+#include "base/crew.h"
+#include "base/processors.h"
 #include "base/suggest.h"
 #include "cli/model_steps.h"
 #include "cli/studying.h"
-#include "learn/workers.h"
 #include "report/prediction.h"
 
 const char *const flag_names[FLAG_COUNT] = {
@@ -72,7 +73,8 @@ static void run_step(Study *study, void *context) {
     check_usage(study, step);
     check_outputs(study);
     study->random.state = flag_number(study, &job, FLAG_SEED, 0, 0, UINT32_MAX);
-    study->threads = flag_number(study, &job, FLAG_THREADS, workers_available(), 1, MAX_WORKERS);
+    study->threads =
+        flag_number(study, &job, FLAG_THREADS, MIN(processors_available(), MAX_CREW), 1, MAX_CREW);
     step->run(study, &job);
     Output output = output_to(stdout, arguments->format);
     report_sheets(study, &output, job.results.shown.items, job.results.shown.count);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/processors.h"
 #include "checkpoint/reader.h"
 #include "cli/provenance.h"
 #include "cli/simulating.h"
@@ -189,7 +190,7 @@ static int replay(const Arguments *arguments, const Gpu *gpu, const char *change
     RunSettings settings = {.gpu_description = text_string(&description),
                             .mode = simulating->mode,
                             .cold_cache = simulating->cache == CACHE_COLD,
-                            .threads = 1,
+                            .threads = processors_available(),
                             .devices = 1,
                             .max_instructions = simulating->max_instructions};
     Recording recording = {.timed = simulating->mode == MODE_TIMING, .publishes_later = true};

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/crew.h"
 #include "learn/random.h"
-#include "learn/workers.h"
 
 typedef struct {
     double target;
@@ -214,7 +214,9 @@ Forest forest_grow(Arena *arena, const Matrix *features, const double *targets,
                                     .pending = ARENA_NEW(arena, Span, rows + 1)};
     for (uint32_t i = 0; i < settings.trees; i++)
         growth.trees[i].nodes = ARENA_NEW(arena, TreeNode, 2 * (rows / settings.least_leaf) + 1);
-    workers_run(threads, settings.trees, grow_tree, &growth);
+    Crew *crew = crew_create(threads);
+    crew_run(crew, settings.trees, grow_tree, &growth);
+    crew_destroy(crew);
     return (Forest){growth.trees, settings.trees, importance_of(arena, &growth)};
 }
 

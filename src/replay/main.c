@@ -214,9 +214,10 @@ static void replay_all(Session *session) {
     Edits *edits = &session->kernels.edits;
     char **arguments = session->arguments;
     Error error;
+    Crew *crew = crew_create(replay->settings.threads);
     if (!gpu_parse(&replay->gpu, replay->settings.gpu_description, "the GPU description", &error) ||
         !(replay->checkpoint = checkpoint_open(arguments[ARGUMENT_CHECKPOINT], &error)) ||
-        !(replay->simulator = simulator_create(&replay->gpu, &replay->settings, NULL, &error)))
+        !(replay->simulator = simulator_create(&replay->gpu, &replay->settings, crew, &error)))
         give_up_with(&error);
     edits->path = *arguments[ARGUMENT_EDITS] ? arguments[ARGUMENT_EDITS] : NULL;
     edits->entry = *arguments[ARGUMENT_ENTRY] ? arguments[ARGUMENT_ENTRY] : NULL;
@@ -232,6 +233,7 @@ static void replay_all(Session *session) {
     send_count(FACT_DIFFERING_LAUNCHES, session->differing);
     kernels_release(&session->kernels);
     simulator_destroy(replay->simulator);
+    crew_destroy(crew);
     checkpoint_close(replay->checkpoint);
     arena_release(&replay->arena);
 }
