@@ -121,7 +121,9 @@ def benchmark(options: argparse.Namespace) -> bool:
     print_header("Kernel", "Slowdown", *METHODS)
     for case in cases:
         profiles = profiles_of(options, case)
-        changes = [slowdown(options.build, case, *pair) for pair in zip(profiles.twins, profiles.bad)]
+        changes = [
+            slowdown(options.build, case, *pair) for pair in zip(profiles.twins, profiles.bad)
+        ]
         cells = []
         for method in METHODS:
             counts = score(options, case, profiles, method)
@@ -137,7 +139,9 @@ def benchmark(options: argparse.Namespace) -> bool:
     ):
         print_row(title, f"of {runs}", *(totals[method][key] for method in METHODS))
     default = totals[METHODS[0]]
-    return default["found"] == bad and default["right"] >= 0.9 * bad and default["alarms"] <= good / 50
+    return (
+        default["found"] == bad and default["right"] >= 0.9 * bad and default["alarms"] <= good / 50
+    )
 
 
 def main() -> None:

@@ -46,7 +46,7 @@ static bool has_makefile(Arena *arena, const char *folder) {
 }
 
 // What a program prints is shown only if it fails.
-static bool run_quietly(const Side *side, const char *const *argv, Error *error) {
+static bool run_quietly(const Side *side, const char *const *argv, int tolerated, Error *error) {
     Text printed = {0};
     Ending ending;
     Invocation invocation = {.argv = argv,
@@ -54,10 +54,10 @@ static bool run_quietly(const Side *side, const char *const *argv, Error *error)
                              .variables = WORDS(WITHOUT_GIT_VARIABLES),
                              .output = &printed,
                              .errors = &printed};
-    bool ok =
-        process_run(&invocation, &ending, error) &&
-        (!ending.status || error_set(error, ERROR_INVALID, "it ended with status %d:\n%s",
-                                     ending.status, last_lines(text_string(&printed), 12, 1200)));
+    bool ok = process_run(&invocation, &ending, error) &&
+              (!ending.status || ending.status == tolerated ||
+               error_set(error, ERROR_INVALID, "it ended with status %d:\n%s", ending.status,
+                         last_lines(text_string(&printed), 12, 1200)));
     text_release(&printed);
     return ok;
 }
@@ -68,7 +68,7 @@ static void build(Campaign *campaign, const Side *side) {
         return;
     command = command ? command : "make";
     say("building %s: %s", side->name, command);
-    if (run_quietly(side, WORDS("sh", "-c", command), campaign->error))
+    if (run_quietly(side, WORDS("sh", "-c", command), 0, campaign->error))
         return;
     error_prefix(campaign->error, "cannot build %s: ", side->name);
     need(campaign, false);
@@ -129,7 +129,9 @@ static void measure(Campaign *campaign, const Side *side, uint32_t number) {
     *LIST_PUSH(arena, words) = NULL;
 
     const char *name = input ? arena_format(arena, "%s on %s", side->name, input) : side->name;
-    Profile *profile = run_quietly(side, words.items, campaign->error)
+    // A changed function may be in only one of the programs, or in neither.
+    int tolerated = campaign->changed.count ? EXIT_NO_VERDICT : 0;
+    Profile *profile = run_quietly(side, words.items, tolerated, campaign->error)
                            ? profile_open(path, campaign->error)
                            : NULL;
     bool ok = profile && runs_add(side->runs, profile, name, campaign->error);

@@ -23,6 +23,12 @@ bool assessment_is_by_time(const Assessment *assessment) {
     return assessment->state == STATE_IMPROVED ? log1p(change) < -clear : log1p(change) > clear;
 }
 
+bool assessment_is_more_frequent(const Assessment *assessment) {
+    const Norm *norm = assessment->norm;
+    return norm && norm->runs >= FEWEST_SAMPLES && norm->samples_of_a_run &&
+           assessment->series->samples > norm->samples_of_a_run;
+}
+
 void assessment_blame(Assessment *assessment, Blame blame) {
     if (assessment->series->hotspots && blame.counter->metric != METRIC_COUNT)
         blame.where = assessment->series->hotspots[blame.counter->metric];
@@ -110,6 +116,9 @@ static void assess_all(const Hearing *hearing, JudgedRun *judged) {
             assess_by_zscores(diagnosis, assessment);
         else if (assessment->state == STATE_NORMAL && detector != DETECT_AS_PUBLISHED)
             assess_by_laws(diagnosis, assessment);
+        if (assessment->state == STATE_NORMAL && detector != DETECT_AS_PUBLISHED &&
+            assessment_is_more_frequent(assessment))
+            assessment->state = STATE_CHANGED;
     }
     if (detector == DETECT_AS_PUBLISHED)
         assess_as_published(diagnosis, judged);

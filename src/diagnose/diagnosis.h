@@ -47,6 +47,10 @@ static inline double assessment_time_change(const Assessment *assessment) {
     return assessment->actual_time / assessment->expected_time - 1;
 }
 
+// Whether it ran more often than in the good runs, which all agreed. The input may have asked for
+// it.
+bool assessment_is_more_frequent(const Assessment *assessment);
+
 // Whether time says how much it changed; else work does.
 bool assessment_is_by_time(const Assessment *assessment);
 

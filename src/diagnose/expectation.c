@@ -84,7 +84,8 @@ static double volume_of(const Expectation *expectation, const Shape *shape, cons
             (error > unrelated ? 3 : 1) * leeway * error * growth_at(range->beyond, range->span);
     double above = below + (is_ragged(expectation) ? shape->ragged : 0);
     below -= log1p(-fmin(shape->ragged, 0.99));
-    double voted = below > 0 ? vote(expectation, shape, values, usual) : NAN;
+    double voted =
+        below > 0 ? vote(expectation, shape, values, range->unlearnt > 0 ? NAN : usual) : NAN;
     double change = log(voted / usual);
     return change >= -below && change <= above ? voted : usual;
 }

@@ -35,7 +35,8 @@ typedef struct {
 typedef struct {
     const char *name, *brief;
     uint32_t runs, samples;
-    bool is_learnt; // else there were too few samples, and the rest is empty
+    uint32_t samples_of_a_run; // where every run had as many; else 0
+    bool is_learnt;            // else there were too few samples, and the rest is empty
     uint32_t cluster;
     ErrorCounts errors;
     double multiplier; // so many deviations raise an alarm

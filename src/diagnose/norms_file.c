@@ -137,6 +137,7 @@ static void move_norm(Transfer *transfer, Norm *norm) {
     norm->brief = move_text(transfer, norm->brief);
     norm->runs = move_below(transfer, norm->runs, UINT32_MAX);
     norm->samples = move_below(transfer, norm->samples, UINT32_MAX);
+    norm->samples_of_a_run = move_below(transfer, norm->samples_of_a_run, UINT32_MAX);
     norm->is_learnt = move_below(transfer, norm->is_learnt, 2);
     if (!norm->is_learnt)
         return;

@@ -120,8 +120,11 @@ static void enrol(Training *training) {
                 *LIST_PUSH(&norms->arena, norms->subjects) =
                     (Norm){.name = series->name, .brief = series->brief};
             }
-            norms->subjects.items[index].runs++;
-            norms->subjects.items[index].samples += series->rows.count;
+            Norm *norm = &norms->subjects.items[index];
+            bool is_as_many = !norm->runs++ || norm->samples_of_a_run == series->samples;
+            norm->samples_of_a_run =
+                is_as_many && series->samples < UINT32_MAX ? (uint32_t)series->samples : 0;
+            norm->samples += series->rows.count;
             *LIST_PUSH(scratch, all.items[index].batches) =
                 (Batch){r, series->rows.items, series->rows.count};
         }

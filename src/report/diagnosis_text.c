@@ -64,6 +64,10 @@ static void print_assessment(const Output *output, const Norms *norms, const Ass
     fputc('\n', file);
     for (uint32_t i = 0; i < MIN(it->blamed_count, MOST_SHOWN); i++)
         print_blame(file, &it->blamed[i]);
+    if (assessment_is_more_frequent(it))
+        fprintf(file, "    it ran %s, and %u in every good run\n",
+                words_plural(it->series->samples, "time", "times").text,
+                it->norm->samples_of_a_run);
     if (fabs(it->stretch - 1) > 0.1)
         fprintf(file, "    each thread has %.2g times its usual data, and was judged for that\n",
                 it->stretch);

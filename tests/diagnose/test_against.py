@@ -40,10 +40,28 @@ class Against(DiagnosisTest):
         self.write_source(5)
         result = self.against("--input", "100", "--input", "700", "--", "./app", "{}0", status=1)
         self.assertEqual(
-            [(each["profile"], each["metrics"][0], round(each["change_percent"])) for each in result["findings"]],
+            [
+                (each["profile"], each["metrics"][0], round(each["change_percent"]))
+                for each in result["findings"]
+            ],
             [(f"the working tree on {n}", "shared_bank_conflicts", 50) for n in (100, 700)],
         )
         self.against("--input", "500", "--", self.folder / "app", status=1)
+
+    def test_changed_functions_of_a_cpu_program(self):
+        main = "int main(void) { for (int i = 0; i < 20; i++) step(); }\n"
+        spin = "{ for (volatile int i = 0; i < 20000; i++) {} }\n"
+        (self.folder / "app.c").write_text(f"void step(void) {spin}{main}")
+        (self.folder / "Makefile").write_text("app: app.c\n\tcc -finstrument-functions $< -o $@\n")
+        self.git("add", "app.c", "Makefile")
+        self.git("commit", "-qm", "Add a program")
+        step = "void step(void) { for (int i = 0; i < 100; i++) part(); }\n"
+        (self.folder / "app.c").write_text(f"void part(void) {spin}{step}{main}")
+        options = ("--changed", "--runs", "12", "--false-alarms", "10", "--format", "json")
+        done = self.warpgauge("diagnose", "--against", "HEAD", *options, "--", "./app", status=1)
+        result = json.loads(done.stdout)
+        self.assertEqual([each["name"] for each in result["findings"]], ["step"])
+        self.assertEqual([each["name"] for each in result["new"]], ["part"])
 
     def test_failures_name_their_side(self):
         for arguments, words in (

@@ -25,7 +25,9 @@ class Learning(DiagnosisTest):
     def test_a_rare_kernel_is_not_judged(self):
         self.learn()
         rare = self.profile("good/rare", launch(3000), launch(5, "rare()"))
-        self.assertIn("rare, will not be judged", self.warpgauge("learn", "good", "-o", "model").stdout)
+        self.assertIn(
+            "rare, will not be judged", self.warpgauge("learn", "good", "-o", "model").stdout
+        )
         self.assertEqual(self.diagnosed(rare, status=0)["unjudged"][0]["name"], "rare()")
 
     def test_a_bad_run_among_the_good_is_named(self):

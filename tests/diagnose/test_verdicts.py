@@ -12,7 +12,9 @@ class Verdicts(DiagnosisTest):
         self.learn()
         for blocks in (200, 3000, 50_000):
             fine = self.diagnosed(self.profile("a", launch(blocks)), status=0)
-            self.assertEqual((fine["verdict"], fine["findings"], fine["improved"]), ("fine", [], []))
+            self.assertEqual(
+                (fine["verdict"], fine["findings"], fine["improved"]), ("fine", [], [])
+            )
             more = launch(blocks, time_ns=1.07, issued_instructions=1.08)
             (finding,) = self.diagnosed(self.profile("b", more), status=1)["findings"]
             self.assertEqual(finding["metrics"][0], "issued_instructions")
@@ -70,7 +72,9 @@ class Verdicts(DiagnosisTest):
     def test_one_run_with_many_launches_is_enough(self):
         kernels = [launch(blocks, kernel) for blocks in SIZES for kernel in ("a", "b")]
         self.warpgauge("learn", self.profile("all", *kernels), "-o", "model")
-        run = self.profile("run", launch(9000, "a"), *[launch(3000, "b")] * 5, conflicted(3000, kernel="b"))
+        run = self.profile(
+            "run", launch(9000, "a"), *[launch(3000, "b")] * 5, conflicted(3000, kernel="b")
+        )
         result = self.diagnosed(run, status=1)
         self.assertEqual([each["name"] for each in result["findings"]], ["b"])
         self.assertEqual([each["name"] for each in result["normal"]], ["a"])
@@ -81,6 +85,13 @@ class Verdicts(DiagnosisTest):
         result = self.diagnosed(run, status=0)
         self.assertEqual([each["name"] for each in result["new"]], ["extra()"])
         self.assertIn("extra  is new", self.warpgauge("diagnose", "model", run).stdout)
+
+    def test_more_launches_are_mentioned(self):
+        self.learn()
+        run = self.profile("a", launch(3000), launch(3000))
+        self.assertIn(
+            "ran 2 times, and 1 in every", self.warpgauge("diagnose", "model", run).stdout
+        )
 
     def test_no_verdict(self):
         self.learn()
@@ -103,7 +114,9 @@ class Verdicts(DiagnosisTest):
         counts = self.diagnosed(*arguments, status=0)["evaluation"]
         keys = ("true_positives", "false_negatives", "false_positives", "true_negatives")
         self.assertEqual([counts[key] for key in keys], [2, 1, 0, 5])
-        self.assertEqual((counts["roc"][-1]["recall"], counts["roc"][-1]["false_alarm_rate"]), (1, 1))
+        self.assertEqual(
+            (counts["roc"][-1]["recall"], counts["roc"][-1]["false_alarm_rate"]), (1, 1)
+        )
         text = self.warpgauge("diagnose", "model", *arguments).stdout
         self.assertIn("Missed: bad/mislabelled.wgp\n", text)
         self.refused(["diagnose", "model", "--good", "good/1000.wgp", "good/1500.wgp"], "folder")
@@ -126,7 +139,9 @@ class Processors(DiagnosisTest):
         instructions = [round(size * draw.uniform(0.8, 1.2)) for _ in range(20)]
         for number, (event, rate) in enumerate(self.RATES.items()):
             rate += sum(more for part, more in added.items() if part in event)
-            rows = [f"1,4,{each},{round(each * rate * draw.gauss(1, 0.05))}\n" for each in instructions]
+            rows = [
+                f"1,4,{each},{round(each * rate * draw.gauss(1, 0.05))}\n" for each in instructions
+            ]
             head = f"INPUT: {size}\nTIME: 1\nMark_id, NTHREADS,PAPI_TOT_INS, {event}\n"
             (self.folder / name / f"event_{number}_perf_data.csv").write_text(head + "".join(rows))
         return name

@@ -147,8 +147,8 @@ function overview() {
       data.method !== "paper" &&
         tile("False alarms", percent(data.false_alarm_rate), "of good runs, as calibrated")),
     data.evaluation ? evaluationCards(data.evaluation) : null,
-    assessments.length > 0 && subjectsCard(),
-    errorsCard(assessments));
+    errorsCard(assessments),
+    assessments.length > 0 && subjectsCard());
   return { title, content, keep: true };
 }
 
