@@ -16,7 +16,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from running import METHODS, alarms, diagnose, learn, print_header, print_row, warpgauge
+from judging import METHODS, alarms, diagnose, learn, print_header, print_row, warpgauge
 
 WORK = ("warp_instructions", "issued_instructions", "work_issues")
 LOCAL = ("local_load_sectors", "local_store_sectors", "spill_bytes_per_thread")

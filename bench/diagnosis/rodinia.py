@@ -1,8 +1,8 @@
 """Scores every method on nvprof's measurements of Rodinia, on a K40 and a P100.
 
-A run is one kernel's launches at one input size. The sizes are dealt out in turn: every other one is
-learnt from and the rest are judged, and then the other way round. The data has no regression, so each
-judged run is also given two, by scaling its columns.
+A run is one kernel's launches at one input size. Every other size is learnt from and the rest are
+judged, and then the other way round. The data has no regression, so each judged run is also given
+two, by scaling its columns.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from running import METHODS, alarms, diagnose, learn, print_header, print_row, warpgauge
+from judging import METHODS, alarms, diagnose, learn, print_header, print_row, warpgauge
 
 Rows = list[dict[str, str]]
 

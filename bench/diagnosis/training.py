@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from running import warpgauge
+from judging import warpgauge
 
 MOST_SECONDS = 10
 

@@ -129,6 +129,7 @@ static JudgedRun judge(const Hearing *hearing, const Run *run) {
     const Setting *setting = &hearing->diagnosis->norms->setting;
     JudgedRun judged = {.run = run_with_counters(arena, run, &setting->counters),
                         .outcome = OUTCOME_NONE};
+    run_allow_for_clock(&judged.run, setting->conditions.probe_ns);
     judged.obstacle = run->problem
                           ? arena_format(arena, "the profile is incomplete: %s", run->problem)
                           : conditions_difference(arena, &setting->conditions, &run->conditions);

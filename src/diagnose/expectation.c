@@ -178,8 +178,10 @@ static void expect_at(const Expectation *expectation, const Setting *setting, co
         expected->values[i] = value;
     }
     uint32_t time = setting->landmarks.time;
-    expected->most_time =
-        time == NO_COUNTER ? NAN : most_time(&near, shape, expected, expected->values[time]);
+    expected->most_time = time == NO_COUNTER ? NAN : expected->values[time];
+    // Only a GPU, which a small launch does not fill, takes as long for less work.
+    if (!setting->conditions.is_of_cpu || place >= near.low->place)
+        expected->most_time = most_time(&near, shape, expected, expected->most_time);
 }
 
 static double log_ratio(uint32_t counter, const double *values, const Expected *expected) {

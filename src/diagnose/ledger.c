@@ -134,7 +134,8 @@ double least_deviation(const Setting *setting, const Norm *norm, uint32_t counte
 }
 
 double least_mean_deviation(const Setting *setting, const Norm *norm, uint32_t counter) {
-    static const double of_a_busy_machine = 0.25;
+    // A neighbour on the same core slows a thread by up to 70%, and training may not have met one.
+    static const double of_a_busy_machine = 0.53;
     return norm->scatter[counter].quick_spread > 0 ? of_a_busy_machine
                                                    : least_deviation(setting, norm, counter);
 }

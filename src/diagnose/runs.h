@@ -45,6 +45,7 @@ typedef enum {
 typedef struct {
     const char *of[CONDITION_COUNT]; // empty where the profile does not say
     bool is_of_cpu, is_measured;
+    double probe_ns; // may differ: the processor's slowness, or a model's median; 0 where unknown
 } Conditions;
 
 typedef struct {
@@ -68,6 +69,9 @@ bool run_has_values(const Run *run, uint32_t counter);
 
 // A copy whose rows have these counters.
 Run run_with_counters(Arena *arena, const Run *run, const Counters *counters);
+
+// Makes a copy's CPU times what they would have been at the usual speed of the processor's clock.
+void run_allow_for_clock(Run *copy, double usual_probe_ns);
 
 // Such as "the GPUs differ (a100, then t4)", or NULL.
 const char *conditions_difference(Arena *arena, const Conditions *first, const Conditions *second);

@@ -6,6 +6,16 @@ import random
 
 from diagnosing import SIZES, DiagnosisTest, conflicted, launch
 
+# For each instruction.
+RATES = {
+    "PAPI_TOT_CYC": 0.8,
+    "PAPI_L1_DCM": 0.01,
+    "PAPI_L2_DCM": 0.002,
+    "MEM_LOAD_UOPS_LLC_HIT_RETIRED:XSNP_HITM": 1e-5,
+    "MEM_UOPS_RETIRED:LOCK_LOADS": 1e-5,
+    "MEM_LOAD_UOPS_LLC_MISS_RETIRED:REMOTE_DRAM": 1e-5,
+}
+
 
 class Verdicts(DiagnosisTest):
     def test_a_larger_input_is_fine_and_more_work_is_not(self):
@@ -125,19 +135,10 @@ class Verdicts(DiagnosisTest):
 class Processors(DiagnosisTest):
     """AutoPerf's folders, with the events that a machine with hardware counters would give."""
 
-    RATES = {
-        "PAPI_TOT_CYC": 0.8,
-        "PAPI_L1_DCM": 0.01,
-        "PAPI_L2_DCM": 0.002,
-        "MEM_LOAD_UOPS_LLC_HIT_RETIRED:XSNP_HITM": 1e-5,
-        "MEM_UOPS_RETIRED:LOCK_LOADS": 1e-5,
-        "MEM_LOAD_UOPS_LLC_MISS_RETIRED:REMOTE_DRAM": 1e-5,
-    }
-
     def run_of(self, name, size, draw, **added):
         (self.folder / name).mkdir(parents=True)
         instructions = [round(size * draw.uniform(0.8, 1.2)) for _ in range(20)]
-        for number, (event, rate) in enumerate(self.RATES.items()):
+        for number, (event, rate) in enumerate(RATES.items()):
             rate += sum(more for part, more in added.items() if part in event)
             rows = [
                 f"1,4,{each},{round(each * rate * draw.gauss(1, 0.05))}\n" for each in instructions
@@ -167,7 +168,7 @@ class Processors(DiagnosisTest):
             self.assertIn(words, finding["causes"][0]["cause"])
 
     def test_the_papers_scaling_hides_a_uniform_rise(self):
-        doubled = self.run_of("doubled", 2.5e6, self.draw, **self.RATES)
+        doubled = self.run_of("doubled", 2.5e6, self.draw, **RATES)
         for method, status in (("paper", 0), ("zscore", 1), ("laws", 1), ("autoencoder", 1)):
             self.warpgauge("learn", "good", "-o", "model", "--method", method)
             self.diagnosed(doubled, status=status)

@@ -14,7 +14,8 @@ const HEIGHT = 180;
 const errorAt = (bin) => 10 ** (data.least_error_power + bin / data.bins_per_decade);
 
 /** @param {number} error */
-const errorText = (error) => (error < 1 ? `${Number(error.toPrecision(2))}` : tersely(count)(error));
+const errorText = (error) =>
+  (error < 1 ? `${Number(error.toPrecision(2))}` : tersely(count)(error));
 
 /** @param {number[]} counts */
 const sum = (counts) => counts.reduce((total, each) => total + each, 0);

@@ -114,7 +114,8 @@ function subjectsCard() {
       title: capitalized(data.subject),
       style: "name",
       value: ({ each }) => each.brief,
-      cell: ({ each, index }) => h("a", { href: `#subject/${index}`, title: each.name }, each.brief),
+      cell: ({ each, index }) =>
+        h("a", { href: `#subject/${index}`, title: each.name }, each.brief),
     },
     data.runs.length > 1 && { title: "Run", value: ({ each }) => data.runs[each.run].profile },
     {
