@@ -75,15 +75,16 @@ static inline size_t cache_set_of(const Cache *cache, uint64_t number) {
     return (size_t)hash_pick(hash, cache->sets_per_partition) * cache->partitions;
 }
 
-static inline uint8_t cache_print(uint64_t number) {
-    return (uint8_t)(line_hash(number) >> 25) | 0x80;
+static inline unsigned cache_print(uint64_t number) {
+    return ((line_hash(number) >> 25) & 0x7f) | 0x80;
 }
 
 // A bit for each way that has this print.
-ALWAYS_INLINE unsigned ways_with(const CacheSet *set, uint8_t print) {
+ALWAYS_INLINE unsigned ways_with(const CacheSet *set, unsigned print) {
 #ifdef __SSE2__
     __m128i prints = _mm_loadu_si128((const __m128i *)set->prints);
-    return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(prints, _mm_set1_epi8((char)print)));
+    return (unsigned)_mm_movemask_epi8(
+        _mm_cmpeq_epi8(prints, _mm_set1_epi32((int)(print * 0x01010101))));
 #else
     unsigned ways = 0;
     for (unsigned way = 0; way < sizeof set->prints; way++)
@@ -125,7 +126,7 @@ ALWAYS_INLINE CacheLine *cache_replace(const Cache *cache, size_t index, uint64_
     CacheLine *line = &cache->lines[index * cache->ways + way];
     if (evicted && set->prints[way])
         *evicted = *line;
-    set->prints[way] = cache_print(number);
+    set->prints[way] = (uint8_t)cache_print(number);
     cache_use(cache, set, way, true);
     return line;
 }
@@ -166,8 +167,10 @@ ALWAYS_INLINE void cache_prefetch_line(const Cache *cache, size_t index, uint64_
     __builtin_prefetch(&cache->lines[index * cache->ways + way]);
 }
 
-// The same for cache_note_dirty.
+// The same for cache_note_dirty, which looks at one of two lines.
 ALWAYS_INLINE void cache_prefetch_surplus(const Cache *cache, size_t index) {
-    unsigned way = oldest_way(cache->sets[index].writes, cache->dirty_ways);
-    __builtin_prefetch(&cache->lines[index * cache->ways + way]);
+    const CacheLine *lines = &cache->lines[index * cache->ways];
+    uint64_t writes = cache->sets[index].writes;
+    __builtin_prefetch(&lines[oldest_way(writes, cache->dirty_ways)]);
+    __builtin_prefetch(&lines[oldest_way(writes, MIN(cache->dirty_ways + 1, cache->ways))]);
 }

@@ -135,6 +135,8 @@ static uint64_t pass_lines(Sm *sm, unsigned id, uint64_t now, unsigned count) {
         columns += columns_of(trace_line_sectors(traced));
         pass_line(sm, &passage, id, traced);
     }
+    warp->site++;
+    warp->lines_before += count;
     unsigned passes = op->kind == OP_ATOMIC ? 0 : trace_line_passes(trace_line_at(lines));
     // A copy that goes past L1 crosses the banks only once, into shared memory.
     bool moves_data = op->kind != OP_COPY || !(op->flags & BYPASSES_L1);

@@ -3,7 +3,7 @@
 // answer.
 #include "timing/sm.h"
 
-enum { BUSY_SCHEDULERS = 4, BUSY_BLOCKS = 8, MOST_WARP_BYTES = 512 };
+enum { BUSY_SCHEDULERS = 4, BUSY_BLOCKS = 8, MOST_WARP_BYTES = 1024 };
 
 ALWAYS_INLINE void prefetch_range(const void *start, size_t bytes) {
     const char *end = (const char *)start + bytes;
@@ -32,10 +32,16 @@ void prefetch_answers(const Sm *sm) {
     for (const Request *request = sm->requests; request < sm->requests + sm->request_count;
          request++)
         __builtin_prefetch(&sm->l1.lines[request->fills == NO_LINE ? 0 : request->fills]);
+    for (const Access *access = sm->accesses; access < sm->accesses + sm->access_count; access++) {
+        const Warp *warp = warp_at(sm, access->warp);
+        __builtin_prefetch(&warp->inherited_pending);
+        __builtin_prefetch(&warp->slots[access->op->result]);
+    }
 }
 
 // What lies beyond the record's own lines may be anything, and at worst wastes a prefetch.
-void prefetch_tags(const Sm *sm, const Warp *warp, unsigned lines) {
+// It is inlined because GCC drops a call that it can see only prefetches.
+ALWAYS_INLINE void ask_for_tags(const Sm *sm, const Warp *warp, unsigned lines) {
     const TraceStream *stream = warp->stream;
     size_t at = stream->read + lines_offset(warp);
     for (; lines && at + sizeof(TraceLine) <= stream->written; lines--, at += sizeof(TraceLine)) {
@@ -43,6 +49,10 @@ void prefetch_tags(const Sm *sm, const Warp *warp, unsigned lines) {
         __builtin_prefetch(&sm->l1.sets[set]);
         __builtin_prefetch(&sm->l1.lines[set * sm->l1.ways]);
     }
+}
+
+void prefetch_tags(const Sm *sm, const Warp *warp, unsigned lines) {
+    ask_for_tags(sm, warp, lines);
 }
 
 void prefetch_records(const Sm *sm, uint64_t warps) {
@@ -56,5 +66,5 @@ void prefetch_records(const Sm *sm, uint64_t warps) {
         reaching |= (uint64_t)(warp->site < warp->block->sites_with_lines) << id;
     }
     FOR_EACH_BIT (id, reaching)
-        prefetch_tags(sm, warp_at(sm, id), FIRST_LINES);
+        ask_for_tags(sm, warp_at(sm, id), FIRST_LINES);
 }

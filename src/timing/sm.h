@@ -17,7 +17,7 @@ enum { LSU_QUEUE_TICKS = 32 * TICKS_PER_CYCLE };
 enum {
     MAX_WARPS = 64, // so that any set of them is one word
     MAX_SCHEDULERS = 8,
-    FIRST_LINES = 3, // whose tags are prefetched before a warp needs them
+    FIRST_LINES = 4, // whose tags are prefetched before a warp needs them
     // An access waits for the next quantum unless its most lines would fit in both lists.
     MAX_REQUESTS = 1280,
     MAX_ACCESS_LINES = UINT8_MAX,
