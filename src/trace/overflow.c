@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { LEAST_SPOOLED_BYTES = SPOOL_PAGE_BYTES * 3 / 4 };
+enum { LEAST_SPOOLED_BYTES = SPOOL_PAGE_BYTES / 2 };
 
 static uint32_t unread_bytes(const TraceStream *stream) {
     return stream->written - stream->read;
@@ -12,31 +12,49 @@ static bool has_spooled(const Overflow *overflow) {
     return overflow->spooled.first_page != overflow->spooled.end_page;
 }
 
+// A tail is mostly empty, so it keeps no more room than the bytes that are held back need.
+static bool take_held(TraceStream *tail, const TraceStream *from) {
+    uint8_t *bytes = malloc(from->held + 1);
+    if (!bytes)
+        return false;
+    memcpy(bytes, from->bytes + from->written, from->held);
+    TraceStream fresh = {
+        .bytes = bytes, .capacity = from->held, .held = from->held, .ended = from->ended};
+    free(tail->bytes);
+    *tail = fresh;
+    return true;
+}
+
 static void begin_overflow(TraceQueue *queue, TraceStream *stream) {
     if (!queue->spool)
         queue->spool = spool_create();
     Overflow *overflow = queue->spool ? calloc(1, sizeof *overflow) : NULL;
-    if (!overflow || !trace_make_room(&overflow->tail, stream->held + 1)) {
+    if (!overflow || !take_held(&overflow->tail, stream)) {
         free(overflow);
         return;
     }
-    memcpy(overflow->tail.bytes, stream->bytes + stream->written, stream->held);
-    overflow->tail.held = stream->held;
     overflow->owner = queue;
     stream->held = 0;
     stream->overflow = overflow;
 }
 
+static void spool_tail(Overflow *overflow) {
+    TraceStream *tail = &overflow->tail;
+    if (unread_bytes(tail) < LEAST_SPOOLED_BYTES ||
+        !spool_write(overflow->owner->spool, &overflow->spooled, tail->bytes + tail->read,
+                     unread_bytes(tail)))
+        return;
+    tail->read = tail->written;
+    take_held(tail, tail);
+}
+
 void trace_relieve(TraceQueue *queue, TraceBlock *block, size_t most_bytes) {
-    for (TraceStream *stream = block->warps; stream < block->warps + queue->warps_per_block;
-         stream++) {
-        TraceStream *tail = trace_tail(stream);
-        if (!stream->overflow && !stream->ended && unread_bytes(stream) > most_bytes)
+    for (uint32_t i = 0; i < queue->warps_per_block; i++) {
+        TraceStream *stream = &block->warps[i];
+        if (stream->overflow)
+            spool_tail(stream->overflow);
+        else if (!stream->ended && unread_bytes(stream) > most_bytes)
             begin_overflow(queue, stream);
-        else if (stream->overflow && unread_bytes(tail) >= LEAST_SPOOLED_BYTES &&
-                 spool_write(queue->spool, &stream->overflow->spooled, tail->bytes + tail->read,
-                             unread_bytes(tail)))
-            tail->read = tail->written;
     }
 }
 
