@@ -99,7 +99,11 @@ class Compiled(DoctorTest):
             return [self.compile("app", source, soname, f"-Wl,-rpath,{self.folder}")]
 
         self.expect(calling("cuInit", "libcuda.so.1"), "yes", "libcuda.so.1 is replaced")
-        self.expect(calling("cuGLInit", "libcuda.so.1"), "unknown", "imports cuGLInit")
+        self.expect(
+            calling("cuCoredumpGetAttribute", "libcuda.so.1"),
+            "unknown",
+            "imports cuCoredumpGetAttribute",
+        )
         self.expect(calling("cudaMalloc", "libcudart.so.11.0"), "no", "problem runtime")
         solver = calling("cusolverDnCreate", "libcusolver.so.12")
         self.expect(solver, "unknown", "imports cusolverDnCreate", "has no stand-in")
