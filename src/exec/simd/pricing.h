@@ -156,6 +156,14 @@ ALWAYS_INLINE void group_by_line(const uint32_t lines[WARP_SIZE], LaneMask left,
     }
 }
 
+// Then no two lanes have one address.
+static bool are_ascending(const uint32_t places[WARP_SIZE]) {
+    _Alignas(32) uint32_t falls[WARP_SIZE] = {0};
+    for (unsigned lane = 1; lane < WARP_SIZE; lane++)
+        falls[lane] = places[lane] <= places[lane - 1];
+    return are_zero(falls, sizeof falls / 32);
+}
+
 static void price_global(Runner *run, const Op *op, const Request *request, const View *view) {
     _Alignas(32) uint32_t places[WARP_SIZE], lines[WARP_SIZE];
     _Alignas(32) int32_t odd_fills[WARP_SIZE], upper_fills[WARP_SIZE];
@@ -174,6 +182,7 @@ static void price_global(Runner *run, const Op *op, const Request *request, cons
     TraceLine first_line = line_at(view, view->priced_base);
     uint8_t *end = run->trace_end;
     uint32_t sectors = 0, waiting = 0;
+    bool are_apart = request->kind == ACCESS_ATOMIC && are_ascending(places);
     for (unsigned i = 0; i < groups.count; i++) {
         LaneMask lanes = groups.members[i];
         TraceLine line = 0, number = lines[lowest_bit(lanes)];
@@ -183,7 +192,7 @@ static void price_global(Runner *run, const Op *op, const Request *request, cons
         if (request->kind == ACCESS_STORE && count_bits(lanes) * request->bytes >= SECTOR_BYTES)
             line |= whole_sectors(places, lanes, request->bytes) << LINE_WHOLE_SHIFT;
         if (request->kind == ACCESS_ATOMIC)
-            line |= most_updates(places, lanes, &waiting) << LINE_UPDATES_SHIFT;
+            line |= (are_apart ? 1 : most_updates(places, lanes, &waiting)) << LINE_UPDATES_SHIFT;
         end = put_line(end, line + first_line + (number << LINE_NUMBER_SHIFT));
     }
     note_l1_passes(run->trace_end, end, request);
