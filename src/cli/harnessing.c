@@ -218,7 +218,8 @@ static void run_case(SuiteRun *run, uint32_t index, bool shows_progress) {
     run->counts[result.status]++;
     if (shows_progress)
         say("[%u/%u] %s: %s%s", index + 1, run->chosen.count, label_of(run, &result),
-            case_status_names[result.status], reuse_count(run->reuse) > reused ? ", reused" : "");
+            case_status_names[result.status],
+            !result.status && reuse_count(run->reuse) > reused ? ", reused" : "");
 }
 
 // Whatever its cases did, the run itself is whole unless it was interrupted.

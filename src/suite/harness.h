@@ -12,6 +12,7 @@ typedef struct {
     Case result; // its name; where the status is not CASE_OK, it is not run
     Strings argv;
     const char *variable; // to be set to 1 for it, or NULL
+    double iterations;    // that its name promises, where names do
 } HarnessCase;
 
 typedef struct {

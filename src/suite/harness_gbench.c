@@ -27,9 +27,15 @@ static const char *filter_for(Arena *arena, const char *name) {
     return arena_printf(arena, "--benchmark_filter=^%s$", pattern);
 }
 
+static double count_after(const char *name, const char *label) {
+    const char *found = strstr(name, label);
+    return found ? MAX(strtod(found + strlen(label), NULL), 1) : 1;
+}
+
 static HarnessCase case_named(Harnessed *suite, const char *name) {
     Arena *arena = &suite->arena;
     HarnessCase found = {.argv = strings_from(arena, suite->command, SIZE_MAX)};
+    found.iterations = count_after(name, "/iterations:") * count_after(name, "/threads:");
     name_google_benchmark(name, arena, &found.result);
     const char *const options[] = {filter_for(arena, name), "--benchmark_min_time=0",
                                    "--benchmark_repetitions=1", "--benchmark_out_format=json",
@@ -78,12 +84,14 @@ static void read_outcome(Harnessed *suite, const HarnessCase *ran, HarnessOutcom
     Arena *arena = &suite->arena;
     const char *report = harnessed_read(suite, suite->answer);
     const char *iterations = text_after(arena, report, "iterations");
+    // A batch may have more than was promised. An aggregate's number is that of the repetitions.
+    bool is_counted = iterations && !ran->variable &&
+                      same_text(text_after(arena, report, "run_type"), "iteration");
+    outcome->iterations = is_counted ? MAX(strtod(iterations, NULL), 1) : ran->iterations;
     if ((outcome->reason = text_after(arena, report, "error_message")))
         outcome->status = CASE_FAILED;
     else if ((outcome->reason = text_after(arena, report, "skip_message")))
         outcome->status = CASE_SKIPPED;
-    else if (iterations && !ran->variable)
-        outcome->iterations = MAX(strtod(iterations, NULL), 1);
     // The list also holds whatever else the program printed.
     outcome->is_no_case =
         strstr(harnessed_read(suite, suite->log), "Failed to match any benchmark");

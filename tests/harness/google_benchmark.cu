@@ -29,7 +29,7 @@ static void plain(benchmark::State &state) {
 BENCHMARK(plain)->Arg(4)->Arg(40);
 BENCHMARK(plain)->Name("fixed")->Arg(4)->Iterations(5);
 BENCHMARK(plain)->Name("long")->Arg(4)->MinTime(1000);
-BENCHMARK(plain)->Name("repeated")->Arg(4)->Repetitions(3);
+BENCHMARK(plain)->Name("repeated")->Arg(4)->Repetitions(3)->ReportAggregatesOnly();
 BENCHMARK(plain)->Name("two<int*, (a|b)>")->Arg(4)->Threads(2);
 
 static void paused(benchmark::State &state) {

@@ -4,9 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
+// Weak, so that calls are neither inlined nor specialised.
 #define MEMBER(name, symbol)                                                                       \
     void name(volatile int *state) __asm__("_ZN9benchmark5State" symbol "Ev");                     \
-    __attribute__((noipa)) void name(volatile int *state) {                                        \
+    __attribute__((weak)) void name(volatile int *state) {                                         \
         ++*state;                                                                                  \
     }
 

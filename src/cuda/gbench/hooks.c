@@ -53,8 +53,11 @@ static void set_running(bool runs) {
     if (!is_in_first_loop || is_running == runs)
         return;
     is_running = runs;
-    if (table || (table = find_table()))
-        table->press_stopwatch(runs);
+    const WarpgaugeTable *found = table;
+    if (!found)
+        table = found = find_table();
+    if (found)
+        found->press_stopwatch(runs);
 }
 
 // Through the program's own exit, so that the simulator sends what it still holds.
