@@ -96,13 +96,13 @@ static void prepare(SuiteRun *run) {
     check(run, folder_make_temporary(&run->folder, error_of(run)) &&
                    append_installed_path(&run->libraries, "", error_of(run)));
     suite->libraries = run->libraries.bytes;
-    suite->answer = arena_printf(arena, "%s/answer.json", run->folder.bytes);
-    suite->log = arena_printf(arena, "%s/log", run->folder.bytes);
+    suite->answer = arena_format(arena, "%s/answer.json", run->folder.bytes);
+    suite->log = arena_format(arena, "%s/log", run->folder.bytes);
     suite->l2_bytes = (uint64_t)run->gpu->l2_kib << 10;
     const char *library = run->request->harness->audit_library, *others = getenv("LD_AUDIT");
     if (library)
         setenv("LD_AUDIT",
-               arena_printf(arena, "%s%s%s%s", suite->libraries, library, others ? ":" : "",
+               arena_format(arena, "%s%s%s%s", suite->libraries, library, others ? ":" : "",
                             others ? others : ""),
                true);
     setenv("PYTHONHASHSEED", "0", false); // so that sets have one order
@@ -157,12 +157,12 @@ static void judge_ending(SuiteRun *run, const Stopwatch *stopwatch, HarnessOutco
     const char *failure = NULL;
     if (recording->timed_out) {
         outcome->status = CASE_TIMED_OUT;
-        outcome->reason = arena_printf(arena, "it took more than %g s", run->request->timeout_s);
+        outcome->reason = arena_format(arena, "it took more than %g s", run->request->timeout_s);
     } else if (*recording->complaint) {
         failure = recording->complaint;
     } else if (outcome->status == CASE_OK && *recording->problem) {
         const char *output = last_output(run, 1);
-        failure = arena_printf(arena, "%s%s%s", recording->problem, *output ? ": " : "", output);
+        failure = arena_format(arena, "%s%s%s", recording->problem, *output ? ": " : "", output);
     } else if (outcome->status == CASE_OK && !stopwatch->starts) {
         failure = run->request->harness->unseen;
     }

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/guarded.h"
 #include "cli/command.h"
 #include "profile/case_building.h"
 #include "profile/summary.h"
@@ -171,7 +172,7 @@ static bool take_samples(Reuse *reuse, const PartDigest *earlier, Profile *rehea
         sample.subject = today.subject;
         ok = recording_add(recording, &sample, error) &&
              (sample.subject.kind != SAMPLE_LAUNCH ||
-              with_escape(&reuse->arena, pair_kernels, &pairing, error));
+              run_guarded(&reuse->arena, pair_kernels, &pairing, error));
     }
     return ok;
 }

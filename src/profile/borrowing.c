@@ -1,5 +1,5 @@
 // Detail for launches whose times come from an earlier profile: today's lines, that run's stalls.
-#include "profile/case_building.h"
+#include "base/guarded.h"
 #include "profile/database.h"
 #include "profile/digests.h"
 
@@ -80,7 +80,7 @@ static SourceLine moved(const Borrower *borrower, SourceLine old) {
 static const char *key_of(Arena *arena, const DetailRow *row) {
     const char *key = "";
     for (uint32_t i = 0; i < row->depth; i++)
-        key = arena_printf(arena, "%s%u:%s\n", key, row->frames[i].line, row->frames[i].file);
+        key = arena_format(arena, "%s%u:%s\n", key, row->frames[i].line, row->frames[i].file);
     return key;
 }
 
@@ -157,7 +157,7 @@ bool profile_borrow_detail(Profile *profile, const char *kernel, const KernelDet
     if (index == NAME_MISSING)
         return true;
     Borrower borrower = {.kernel = profile->gathered.kernels.items[index], .earlier = earlier};
-    bool ok = with_escape(&borrower.arena, find_rows, &borrower, error);
+    bool ok = run_guarded(&borrower.arena, find_rows, &borrower, error);
     if (ok && borrower.agrees)
         ok = profile_add_rows(profile, kernel, borrower.rows.items, borrower.rows.count, error) &&
              (!earlier->activity.count ||

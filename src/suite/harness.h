@@ -4,6 +4,7 @@
 
 #include <json-c/json_object.h>
 
+#include "base/guarded.h"
 #include "metrics/stopwatch.h"
 #include "profile/case_building.h"
 #include "suite/strings.h"

@@ -24,7 +24,7 @@ static const char *filter_for(Arena *arena, const char *name) {
             at = mempcpy(at, (char[]){'[', *name, ']'}, 3);
         else
             *at++ = *name;
-    return arena_printf(arena, "--benchmark_filter=^%s$", pattern);
+    return arena_format(arena, "--benchmark_filter=^%s$", pattern);
 }
 
 static double count_after(const char *name, const char *label) {
@@ -39,7 +39,7 @@ static HarnessCase case_named(Harnessed *suite, const char *name) {
     name_google_benchmark(name, arena, &found.result);
     const char *const options[] = {filter_for(arena, name), "--benchmark_min_time=0",
                                    "--benchmark_repetitions=1", "--benchmark_out_format=json",
-                                   arena_printf(arena, "--benchmark_out=%s", suite->answer)};
+                                   arena_format(arena, "--benchmark_out=%s", suite->answer)};
     for (size_t i = 0; i < COUNT_OF(options); i++)
         strings_add(arena, &found.argv, options[i]);
     // A time in the code wins over the option, and would repeat the loop for very long.
@@ -70,7 +70,7 @@ static void read_cases(Harnessed *suite) {
 // Of the first run. The report is not parsed whole, since a counter may be NaN in spellings that no
 // parser takes.
 static const char *text_after(Arena *arena, const char *report, const char *member) {
-    const char *key = arena_printf(arena, "\n      \"%s\": ", member), *found = strstr(report, key);
+    const char *key = arena_format(arena, "\n      \"%s\": ", member), *found = strstr(report, key);
     if (!found)
         return NULL;
     json_object *value = json_tokener_parse(found + strlen(key));

@@ -71,8 +71,8 @@ static Strings split(Arena *arena, const char *text, const char *separator) {
 }
 
 static const char *shortest(Arena *arena, double value) {
-    const char *text = arena_printf(arena, "%.15g", value);
-    return strtod(text, NULL) == value ? text : arena_printf(arena, "%.17g", value);
+    const char *text = arena_format(arena, "%.15g", value);
+    return strtod(text, NULL) == value ? text : arena_format(arena, "%.17g", value);
 }
 
 static bool read_number(const char *text, double *number) {
@@ -92,7 +92,7 @@ static Strings range_of(Arena *arena, const char *text, bool is_float) {
     if (!ok || bounds[2] <= 0 || (last - bounds[0]) / bounds[2] > MOST_CASES)
         return values;
     for (uint32_t i = 0; bounds[0] + i * bounds[2] <= last; i++)
-        strings_add(arena, &values, arena_printf(arena, "%.15g", bounds[0] + i * bounds[2]));
+        strings_add(arena, &values, arena_format(arena, "%.15g", bounds[0] + i * bounds[2]));
     return values;
 }
 
@@ -141,7 +141,7 @@ static Axis read_axis(Arena *arena, const json_object *listed) {
 static Parameter parameter_of(Arena *arena, const Axis *axis, const char *input) {
     double exponent;
     if (axis->is_power && read_number(input, &exponent) && exponent >= 0 && exponent < 63)
-        input = arena_printf(arena, "%" PRIu64, UINT64_C(1) << (unsigned)exponent);
+        input = arena_format(arena, "%" PRIu64, UINT64_C(1) << (unsigned)exponent);
     return (Parameter){axis->name, input};
 }
 
@@ -156,7 +156,7 @@ static void choose_value(Arena *arena, const Axis *axis, const char *input, Harn
     }
     strings_add(arena, &chosen->argv, "--axis");
     strings_add(arena, &chosen->argv,
-                arena_printf(arena, strchr(input, ':') ? "%s%s=[%s,,]" : "%s%s=%s", axis->name,
+                arena_format(arena, strchr(input, ':') ? "%s%s=[%s,,]" : "%s%s=%s", axis->name,
                              axis->is_power ? "[pow2]" : "", input));
 }
 
@@ -205,7 +205,7 @@ static void add_benchmark(Harnessed *suite, const json_object *listed, size_t in
                                 "--devices",
                                 "0",
                                 "--benchmark",
-                                arena_printf(arena, "%zu", index)};
+                                arena_format(arena, "%zu", index)};
     for (size_t i = 0; i < COUNT_OF(ours); i++)
         strings_add(arena, &argv, ours[i]);
     for (uint32_t i = 0; i < own->options.count; i++)
@@ -215,7 +215,7 @@ static void add_benchmark(Harnessed *suite, const json_object *listed, size_t in
 
 static size_t index_of(Arena *arena, const json_object *benchmarks, const char *name) {
     for (size_t i = 0; i < json_list_length(benchmarks); i++)
-        if (!strcmp(name, arena_printf(arena, "%zu", i)) ||
+        if (!strcmp(name, arena_format(arena, "%zu", i)) ||
             !strcmp(name, text_or_empty(arena, json_object_array_get_idx(benchmarks, i), "name")))
             return i;
     escape_with(arena->escape, ERROR_NOT_FOUND, "it has no benchmark '%s'; its --list names them",
@@ -241,6 +241,15 @@ static const json_object *only_item(const json_object *list) {
     return json_list_length(list) == 1 ? json_object_array_get_idx(list, 0) : NULL;
 }
 
+static bool is_cpu_only(Arena *arena, const json_object *state) {
+    const json_object *summaries = json_object_object_get(state, "summaries");
+    for (size_t i = 0; i < json_list_length(summaries); i++)
+        if (after_prefix(text_or_empty(arena, json_object_array_get_idx(summaries, i), "tag"),
+                         "nv/cpu_only/"))
+            return true;
+    return false;
+}
+
 static void read_outcome(Harnessed *suite, const HarnessCase *ran, HarnessOutcome *outcome) {
     (void)ran;
     static const char thrown[] = "Unexpected error: ";
@@ -252,7 +261,7 @@ static void read_outcome(Harnessed *suite, const HarnessCase *ran, HarnessOutcom
     if (skip) {
         outcome->status = strncmp(skip, thrown, strlen(thrown)) ? CASE_SKIPPED : CASE_FAILED;
         outcome->reason = skip;
-    } else if (state && strstr(json_object_to_json_string(state), "cpu_only")) {
+    } else if (is_cpu_only(&suite->arena, state)) {
         outcome->status = CASE_SKIPPED;
         outcome->reason = "it measures only the CPU";
     } else if (benchmarks && !state) {

@@ -23,7 +23,7 @@ static Strings runner_for(Harnessed *suite, const char *kind, const char *reques
                     "`-- python %s`",
                     strcmp(kind, "asv") ? kind : "benchmarks");
     Strings argv = strings_from(arena, suite->command, folder);
-    strings_add(arena, &argv, arena_printf(arena, "%spython/warpgauge_cases.py", suite->libraries));
+    strings_add(arena, &argv, arena_format(arena, "%spython/warpgauge_cases.py", suite->libraries));
     strings_add(arena, &argv, kind);
     strings_add(arena, &argv, suite->answer);
     strings_add(arena, &argv, request);

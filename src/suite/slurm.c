@@ -9,8 +9,8 @@
 #include <time.h>
 
 #include "base/folders.h"
+#include "base/guarded.h"
 #include "base/process.h"
-#include "profile/case_building.h"
 #include "suite/executor.h"
 #include "suite/strings.h"
 
@@ -62,7 +62,7 @@ static uint32_t most_tasks(void) {
 }
 
 static void write_script(Array *array, const char *name, const char *text) {
-    const char *path = formatted(&array->arena, "%s/%s", array->round->folder, name);
+    const char *path = arena_format(&array->arena, "%s/%s", array->round->folder, name);
     FILE *file = fopen(path, "we");
     bool is_written = file && fputs(text, file) >= 0;
     if (!file || fclose(file) || !is_written)
@@ -79,18 +79,18 @@ static void write_scripts(Array *array) {
         append_shell_word(&command, "exec");
         for (const char *const *word = round->jobs[i].argv; *word; word++)
             append_shell_word(&command, *word);
-        write_script(array, formatted(arena, "job-%u.sh", i),
-                     formatted(arena, "%s\n", text_kept(arena, &command)));
+        write_script(array, arena_format(arena, "job-%u.sh", i),
+                     arena_format(arena, "%s\n", text_kept(arena, &command)));
     }
     write_script(array, "array.sh",
-                 formatted(arena,
-                           "#!/bin/sh\n"
-                           "job=$SLURM_ARRAY_TASK_ID\n"
-                           "while [ \"$job\" -lt %u ]; do\n"
-                           "    /bin/sh \"./job-$job.sh\"\n"
-                           "    job=$((job + %u))\n"
-                           "done\n",
-                           round->count, array->tasks));
+                 arena_format(arena,
+                              "#!/bin/sh\n"
+                              "job=$SLURM_ARRAY_TASK_ID\n"
+                              "while [ \"$job\" -lt %u ]; do\n"
+                              "    /bin/sh \"./job-$job.sh\"\n"
+                              "    job=$((job + %u))\n"
+                              "done\n",
+                              round->count, array->tasks));
 }
 
 // Our options come after the user's, and win. Slurm's own requeuing may hold a job for ever.
@@ -101,19 +101,20 @@ static void prepare(void *context) {
     uint64_t token;
     if (getrandom(&token, sizeof token, 0) < 0)
         escape_with(arena->escape, ERROR_SYSTEM, "cannot name the jobs: %s", strerror(errno));
-    const char *name = formatted(arena, "warpgauge-%016" PRIx64, token);
-    array->name = formatted(arena, "--name=%s", name);
+    const char *name = arena_format(arena, "warpgauge-%016" PRIx64, token);
+    array->name = arena_format(arena, "--name=%s", name);
     array->tasks = MIN(round->count, most_tasks());
     write_scripts(array);
     strings_add(arena, &array->sbatch, "sbatch");
     if (round->options)
         strings_add_all(arena, &array->sbatch, round->options);
-    const char *limit = round->at_once ? formatted(arena, "%%%u", round->at_once) : "";
+    const char *limit = round->at_once ? arena_format(arena, "%%%u", round->at_once) : "";
     strings_add_all(arena, &array->sbatch,
-                    WORDS("--parsable", "--no-requeue", formatted(arena, "--job-name=%s", name),
-                          formatted(arena, "--array=0-%u%s", array->tasks - 1, limit),
-                          formatted(arena, "--chdir=%s", round->folder), "--output=task-%a.log",
-                          "--error=task-%a.log", formatted(arena, "%s/array.sh", round->folder)));
+                    WORDS("--parsable", "--no-requeue", arena_format(arena, "--job-name=%s", name),
+                          arena_format(arena, "--array=0-%u%s", array->tasks - 1, limit),
+                          arena_format(arena, "--chdir=%s", round->folder), "--output=task-%a.log",
+                          "--error=task-%a.log",
+                          arena_format(arena, "%s/array.sh", round->folder)));
 }
 
 // sbatch prints "ID" or "ID;CLUSTER".
@@ -225,7 +226,7 @@ bool execute_on_slurm(const Round *round, Error *error) {
         return true;
     Array array = {.round = round};
     Text cluster = {0};
-    bool is_ready = with_escape(&array.arena, prepare, &array, error);
+    bool is_ready = run_guarded(&array.arena, prepare, &array, error);
     if (is_ready && process_interruption())
         is_ready = error_set(error, ERROR_SYSTEM, "interrupted");
     bool is_submitted = is_ready && submit(&array, &cluster, error);
