@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from running import print_header, print_row
+from judging import print_header, print_row
 
 LIMIT = 0.04
 

@@ -18,7 +18,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from running import METHODS, alarms, diagnose, learn, print_header, print_row, warpgauge
+from judging import METHODS, alarms, diagnose, learn, print_header, print_row, warpgauge
 
 CASES = {
     "queues": "false sharing",
