@@ -174,21 +174,30 @@ static void widen_kernel_uncertainties(Summary *summary) {
     }
 }
 
+static void add_sample(Summary *summary, const Sample *sample) {
+    if (sample->subject.kind == SAMPLE_LAUNCH) {
+        add_launch(summary, sample);
+    } else if (sample->subject.kind == SAMPLE_REGION) {
+        add_region(summary, sample);
+    } else {
+        streams_add(&summary->streams, &summary->arena, sample, NULL);
+        summary->copies++;
+        metric_total_add(&summary->copy_total, &sample->metrics);
+    }
+}
+
 static bool read_samples(Summary *summary, Profile *profile, Error *error) {
     // Its clock went by a rough estimate of the launches that were projected later.
     summary->streams.starts_are_rough = is_of_selection(summary);
+    if (!profile_rewind(profile, error))
+        return false;
     Sample sample;
-    while (profile_next_sample(profile, &sample, error)) {
-        if (sample.subject.kind == SAMPLE_LAUNCH) {
-            add_launch(summary, &sample);
-        } else if (sample.subject.kind == SAMPLE_REGION) {
-            add_region(summary, &sample);
-        } else {
-            streams_add(&summary->streams, &summary->arena, &sample, NULL);
-            summary->copies++;
-            metric_total_add(&summary->copy_total, &sample.metrics);
-        }
-    }
+    while (profile_next_sample(profile, &sample, error))
+        add_sample(summary, &sample);
+    return error->kind == ERROR_NONE;
+}
+
+static void conclude(Summary *summary) {
     drop_partial_times(summary);
     summary->timed = summary->launch_total.values.present[METRIC_TIME_NS];
     widen_kernel_uncertainties(summary);
@@ -198,19 +207,41 @@ static bool read_samples(Summary *summary, Profile *profile, Error *error) {
     if (summary->regions.count)
         qsort_r(summary->regions.items, summary->regions.count, sizeof(RegionSummary *),
                 costliest_region_first, &summary->timed);
-    return error->kind == ERROR_NONE;
+}
+
+static bool complete(Summary *summary, Profile *profile, bool has_samples, Error *error) {
+    Escape escape = {.error = error};
+    summary->arena.escape = &escape;
+    volatile bool ok = false;
+    if (!setjmp(escape.target) &&
+        profile_read_info(profile, &summary->arena, &summary->info, error) &&
+        (has_samples || read_samples(summary, profile, error))) {
+        conclude(summary);
+        ok = summary_read_detail(summary, profile, error);
+    }
+    summary->arena.escape = NULL;
+    return ok;
 }
 
 bool summary_read(Summary *summary, Profile *profile, Error *error) {
+    *summary = (Summary){0};
+    return complete(summary, profile, false, error);
+}
+
+bool summary_add(Summary *summary, const Sample *sample, Error *error) {
     Escape escape = {.error = error};
-    *summary = (Summary){.arena.escape = &escape};
+    summary->arena.escape = &escape;
     volatile bool ok = false;
-    if (!setjmp(escape.target))
-        ok = profile_read_info(profile, &summary->arena, &summary->info, error) &&
-             profile_rewind(profile, error) && read_samples(summary, profile, error) &&
-             summary_read_detail(summary, profile, error);
+    if (!setjmp(escape.target)) {
+        add_sample(summary, sample);
+        ok = true;
+    }
     summary->arena.escape = NULL;
     return ok;
+}
+
+bool summary_finish(Summary *summary, Profile *profile, Error *error) {
+    return complete(summary, profile, true, error);
 }
 
 void summary_release(Summary *summary) {

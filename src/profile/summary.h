@@ -55,6 +55,11 @@ typedef struct {
 bool summary_read(Summary *summary, Profile *profile, Error *error);
 void summary_release(Summary *summary);
 
+// The same result without reading the samples back: give a zeroed summary each as it is stored.
+// Not for a profile whose samples get values later.
+bool summary_add(Summary *summary, const Sample *sample, Error *error);
+bool summary_finish(Summary *summary, Profile *profile, Error *error);
+
 // Whether `warpgauge import` made the profile.
 static inline bool summary_is_imported(const Summary *summary) {
     return run_fact(&summary->info, FACT_IMPORTED_FORMATS);
