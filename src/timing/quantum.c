@@ -2,8 +2,8 @@
 // trace allows, whatever the others do, so timing stops in the same state on any number of threads.
 #include "timing/launch.h"
 
-// Issues and requests; about as long as it takes to wake a thread and to wait for it.
-enum { LEAST_WORK_OF_THREAD = 256 };
+// In issues and requests. Less would not repay waking a thread, and moving SMs to its cache.
+enum { LEAST_SHARED_WORK = 2048, LEAST_WORK_OF_THREAD = 512 };
 
 size_t desk_tallies_bytes(const Lowered *code) {
     return round_up(code->ops.count * sizeof(OpTally), HOST_LINE_BYTES);
@@ -126,7 +126,7 @@ bool run_sms(Timing *timing) {
     uint32_t count = timing->runnable_count;
     uint64_t threads =
         MIN(MIN(timing->desk_count, count), timing->usual_work / LEAST_WORK_OF_THREAD);
-    if (threads > 1)
+    if (threads > 1 && timing->usual_work >= LEAST_SHARED_WORK)
         share_out(timing, (uint32_t)threads);
     else
         for (uint32_t i = 0; i < count; i++)
