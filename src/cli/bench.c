@@ -110,7 +110,7 @@ static bool judge(Session *session, const Arguments *arguments, int *status, Err
     check.base = arguments->operands[1];
     if (!check.folder) {
         check.folder =
-            formatted(session->arena, "%s/" SUITE_OWN_FOLDER "/report", session->suite.folder);
+            arena_format(session->arena, "%s/" SUITE_OWN_FOLDER "/report", session->suite.folder);
         if (!session_make_own_folder(session, error))
             return false;
     }

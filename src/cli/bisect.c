@@ -9,7 +9,7 @@ static bool search(Session *session, const Arguments *arguments, int *status, Er
     const char *good = arguments->operands[0], *bad = arguments->operands[1];
     const char *range = !bad && strstr(good, "..")
                             ? good
-                            : formatted(session->arena, "%s..%s", good, bad ? bad : "");
+                            : arena_format(session->arena, "%s..%s", good, bad ? bad : "");
     Revisions line = {0};
     if (!revisions_add(session, range, &line, error))
         return false;

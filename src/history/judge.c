@@ -91,9 +91,9 @@ static bool judge_value(Judge *judge, CaseChange *change, const CaseValue *after
 static const char *why_incomparable(Judge *judge, const ValueChange *value) {
     const CaseValue *before = value->before, *after = value->after;
     if (strcmp(before->unit, after->unit))
-        return arena_printf(judge->arena, "%s was in '%s', and is in '%s'", after->name,
+        return arena_format(judge->arena, "%s was in '%s', and is in '%s'", after->name,
                             before->unit, after->unit);
-    return arena_printf(judge->arena, "%s was %s, and is %s", after->name,
+    return arena_format(judge->arena, "%s was %s, and is %s", after->name,
                         origin_names[before->origin], origin_names[after->origin]);
 }
 
@@ -126,7 +126,7 @@ static bool fails(const Case *of) {
 static const char *status_note(Judge *judge, const Case *of) {
     static const char *const words[] = {
         [CASE_FAILED] = "failed", [CASE_TIMED_OUT] = "timed out", [CASE_SKIPPED] = "skipped"};
-    return of->reason ? arena_printf(judge->arena, "%s: %s", words[of->status], of->reason)
+    return of->reason ? arena_format(judge->arena, "%s: %s", words[of->status], of->reason)
                       : words[of->status];
 }
 
@@ -183,7 +183,7 @@ static const char *describe_difference(Judge *judge, const char *key) {
         start = before[i] == '\n' ? i + 1 : start;
     before = before ? before + start : "unknown";
     after = after ? after + start : "unknown";
-    return arena_printf(judge->arena, "the %s differ (%.*s, then %.*s)", subject,
+    return arena_format(judge->arena, "the %s differ (%.*s, then %.*s)", subject,
                         (int)strcspn(before, "\n"), before, (int)strcspn(after, "\n"), after);
 }
 
@@ -198,13 +198,13 @@ static bool has_measurements(const CaseComparison *comparison) {
 static void check_complete(Judge *judge, const CaseSet *set, const char *age) {
     const char *problem = run_fact(&set->info, FACT_STATUS) ? run_problem(&set->info) : NULL;
     if (problem)
-        obstruct(judge, arena_printf(judge->arena, "the %s run is incomplete: %s", age, problem));
+        obstruct(judge, arena_format(judge->arena, "the %s run is incomplete: %s", age, problem));
 }
 
 static void warn_of_count(Judge *judge, uint32_t count, const char *what) {
     if (count)
         warn(judge,
-             arena_printf(judge->arena, "%u %s %s", count, count == 1 ? "case" : "cases", what));
+             arena_format(judge->arena, "%u %s %s", count, count == 1 ? "case" : "cases", what));
 }
 
 static void check_conditions(Judge *judge) {
@@ -251,7 +251,7 @@ bool case_comparison_make(CaseComparison *comparison, const CaseSet *before, con
     *comparison =
         (CaseComparison){.before = before, .after = after, .threshold = options->threshold};
     Judge judge = {comparison, options, .arena = &comparison->arena};
-    return with_escape(&comparison->arena, compare, &judge, error);
+    return run_guarded(&comparison->arena, compare, &judge, error);
 }
 
 void case_comparison_conclude(CaseComparison *comparison) {

@@ -39,7 +39,7 @@ typedef struct {
 
 static const Node *load_side_file(ResultsReader *reader, const char *name) {
     AsvIndex *index = reader->asv;
-    const char *path = arena_printf(&reader->scratch, "%s/%s", index->folder, name);
+    const char *path = arena_format(&reader->scratch, "%s/%s", index->folder, name);
     if (access(path, F_OK))
         return NULL;
     Escape escape = {.error = reader->arena->escape->error};
@@ -160,7 +160,7 @@ static Grid grid_of(ResultsReader *reader, const AsvRow *row) {
             reader_refuse(reader, "the parameters of %.200s are malformed", row->name);
         grid.names[grid.count] = node_string(name)
                                      ? arena_copy(reader->arena, name->text)
-                                     : arena_printf(reader->arena, "param%u", grid.count + 1);
+                                     : arena_format(reader->arena, "param%u", grid.count + 1);
         grid.lists[grid.count] = list;
         grid.at[grid.count++] = list->first;
         name = name ? name->next : NULL;
@@ -245,14 +245,14 @@ static const char *environment_of(ResultsReader *reader, const Node *root) {
     LIST(const char *) parts = {0};
     FOR_EACH_NODE (requirement, node_member(root, "requirements"))
         if (requirement->key && node_string(requirement)) {
-            const char *part = arena_printf(arena, "%s%s", requirement->key, requirement->text);
+            const char *part = arena_format(arena, "%s%s", requirement->key, requirement->text);
             *LIST_PUSH(arena, parts) = part;
         }
     if (parts.count)
         qsort(parts.items, parts.count, sizeof *parts.items, by_text);
-    name = arena_printf(arena, "py%s", python);
+    name = arena_format(arena, "py%s", python);
     for (uint32_t i = 0; i < parts.count; i++)
-        name = arena_printf(arena, "%s-%s", name, parts.items[i]);
+        name = arena_format(arena, "%s-%s", name, parts.items[i]);
     return name;
 }
 

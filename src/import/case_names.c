@@ -47,7 +47,7 @@ void name_google_benchmark(const char *name, Arena *arena, Case *named) {
             if (!says_how_long(part))
                 *LIST_PUSH(arena, parameters) = (Parameter){part, colon + 1};
         } else if (is_number(part)) {
-            Parameter unnamed = {arena_printf(arena, "arg%u", parameters.count + 1), part};
+            Parameter unnamed = {arena_format(arena, "arg%u", parameters.count + 1), part};
             *LIST_PUSH(arena, parameters) = unnamed;
         } else {
             end = mempcpy(end, at - 1, length + 1);

@@ -90,7 +90,7 @@ static void gather_row(CsvReading *reading) {
         reader_refuse(reader, "line %u: '%.40s' is no time in seconds, with a decimal point",
                       reading->line, cells[TIME]);
     const char *identity =
-        arena_printf(&reader->scratch, "%s\n%s\n%s", cells[XP], cells[NAME], cells[KEY]);
+        arena_format(&reader->scratch, "%s\n%s\n%s", cells[XP], cells[NAME], cells[KEY]);
     uint32_t place = names_find(&reading->case_places, identity, strlen(identity));
     if (place == NAME_MISSING) {
         Timings added = {arena_copy(reader->arena, cells[XP]),
@@ -111,13 +111,13 @@ static const char *class_prefix(ResultsReader *reader) {
     int length = 0;
     while (isalnum((uint8_t)name[length]))
         length++;
-    return isupper((uint8_t)*name) ? arena_printf(&reader->scratch, "%.*s.", length, name) : "";
+    return isupper((uint8_t)*name) ? arena_format(&reader->scratch, "%.*s.", length, name) : "";
 }
 
 static void add_timings(ResultsReader *reader, const Timings *timings) {
     CaseDraft draft = {0};
     draft.known.benchmark =
-        arena_printf(reader->arena, "%s%s", class_prefix(reader), timings->name);
+        arena_format(reader->arena, "%s%s", class_prefix(reader), timings->name);
     Parameter *parameters =
         name_python_dict(timings->key, reader->arena, &draft.known.parameter_count);
     parameters[draft.known.parameter_count++] = (Parameter){"xp", timings->xp};
@@ -189,7 +189,7 @@ static void add_line(ResultsReader *reader, const char *line) {
     for (const char *at = timings; (at = strstr(at, " GPU")) && strchr(at, ':'); at++) {
         const char *name = !draft.values.count
                                ? VALUE_TIME
-                               : arena_printf(reader->arena, "gpu%ld_time_ns",
+                               : arena_format(reader->arena, "gpu%ld_time_ns",
                                               labs(strtol(at + 4, NULL, 10) % 1000));
         if (parse_timing(strchr(at, ':') + 1, name, &value))
             draft_value(reader, &draft, value);

@@ -26,7 +26,7 @@ static const char *old_aggregate(const Gathering *gathering, const char *name, s
     for (size_t i = 0; suffix && i < COUNT_OF(suffixes); i++) {
         if (strcmp(suffix, suffixes[i]))
             continue;
-        const char *sibling = arena_printf(&gathering->reader->scratch, "%.*s%s",
+        const char *sibling = arena_format(&gathering->reader->scratch, "%.*s%s",
                                            (int)(suffix - name), name, i ? "_mean" : "_stddev");
         if (names_find(&gathering->row_names, sibling, strlen(sibling)) == NAME_MISSING)
             return NULL;

@@ -7,7 +7,7 @@ static void check_exit_codes(ResultsReader *reader, const Node *result, CaseDraf
             continue;
         draft->known.status = CASE_FAILED;
         draft->known.reason = code->kind != NODE_NULL
-                                  ? arena_printf(reader->arena, "exit status %g", node_number(code))
+                                  ? arena_format(reader->arena, "exit status %g", node_number(code))
                                   : "it was killed by a signal";
         return;
     }

@@ -74,7 +74,7 @@ static Run start_run(ResultsReader *reader) {
     for (int i = 0; i < KEY_COLUMNS; i++)
         run.key[i] = arena_copy(reader->arena, text_at(reader, i));
     // A framework's version is what is under test, so it is no part of a case.
-    reader_fact(reader, arena_printf(&reader->scratch, "version_of_%s", run.key[FRAMEWORK]),
+    reader_fact(reader, arena_format(&reader->scratch, "version_of_%s", run.key[FRAMEWORK]),
                 text_at(reader, VERSION));
     return run;
 }

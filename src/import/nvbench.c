@@ -69,7 +69,7 @@ static void add_samples(ResultsReader *reader, const Node *state, CaseValue *val
         return;
     const char *slash = strrchr(name, '/');
     const char *path =
-        arena_printf(&reader->scratch, "%s-bin/%s", reader->path, slash ? slash + 1 : name);
+        arena_format(&reader->scratch, "%s-bin/%s", reader->path, slash ? slash + 1 : name);
     double count = node_number(field_of(state, cold_samples, "size"));
     struct stat status;
     Error ignored;
@@ -159,7 +159,7 @@ void nvbench_read(ResultsReader *reader, const Node *root) {
     uint32_t used = 0;
     FOR_EACH_NODE (device, node_member(root, "devices"))
         if (member_string(device, "name") && is_used(benchmarks, member_number(device, "id")))
-            gpus = arena_printf(&reader->scratch, "%s%s%s", gpus, used++ ? ", " : "",
+            gpus = arena_format(&reader->scratch, "%s%s%s", gpus, used++ ? ", " : "",
                                 member_string(device, "name"));
     reader_fact(reader, FACT_GPU, gpus);
     FOR_EACH_NODE (benchmark, benchmarks) {

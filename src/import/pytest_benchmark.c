@@ -74,7 +74,7 @@ static void read_facts(ResultsReader *reader, const Node *root) {
     reader_fact(reader, FACT_HARDWARE, brand ? brand : member_string(cpu, "brand"));
     if (python && version)
         reader_fact(reader, FACT_ENVIRONMENT,
-                    arena_printf(&reader->scratch, "%s %s", python, version));
+                    arena_format(&reader->scratch, "%s %s", python, version));
 }
 
 void pytest_benchmark_read(ResultsReader *reader, const Node *root) {

@@ -120,7 +120,7 @@ static bool read_file(ResultsReader *reader, Error *error) {
         return ok;
     }
     reader->arena = &reader->set->arena;
-    bool ok = with_escape(reader->arena, read_foreign_file, reader, error);
+    bool ok = run_guarded(reader->arena, read_foreign_file, reader, error);
     if (!ok)
         error_prefix(error, "%s: ", reader->path);
     stream_close(&reader->stream);

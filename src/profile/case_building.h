@@ -2,6 +2,7 @@
 // an escape, and own whatever is handed over, unless that is constant.
 #pragma once
 
+#include "base/guarded.h"
 #include "profile/cases.h"
 
 // Runs `step` with an escape on the arena. False if it escaped.

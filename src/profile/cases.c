@@ -71,7 +71,7 @@ void case_set_put_fact(CaseSet *set, const char *key, const char *value, bool is
 }
 
 void case_set_put_number(CaseSet *set, const char *key, int64_t value) {
-    case_set_put_fact(set, key, arena_printf(&set->arena, "%" PRId64, value), true);
+    case_set_put_fact(set, key, arena_format(&set->arena, "%" PRId64, value), true);
 }
 
 void case_set_put_notice(CaseSet *set, NoticeKind kind, const char *text) {
@@ -138,13 +138,13 @@ static void put_fact(void *context) {
 }
 
 bool case_set_text(CaseSet *set, const char *key, const char *value, Error *error) {
-    return with_escape(&set->arena, put_fact, &(Edit){set, &(Fact){key, value, false}}, error);
+    return run_guarded(&set->arena, put_fact, &(Edit){set, &(Fact){key, value, false}}, error);
 }
 
 bool case_set_number(CaseSet *set, const char *key, int64_t value, Error *error) {
     char digits[24];
     snprintf(digits, sizeof digits, "%" PRId64, value);
-    return with_escape(&set->arena, put_fact, &(Edit){set, &(Fact){key, digits, true}}, error);
+    return run_guarded(&set->arena, put_fact, &(Edit){set, &(Fact){key, digits, true}}, error);
 }
 
 int64_t case_set_date(const CaseSet *set, const char *key) {
@@ -158,7 +158,7 @@ static void put_remark(void *context) {
 }
 
 bool case_set_remark(CaseSet *set, const char *text, Error *error) {
-    return with_escape(&set->arena, put_remark, &(Edit){set, text}, error);
+    return run_guarded(&set->arena, put_remark, &(Edit){set, text}, error);
 }
 
 static void add_case(void *context) {
@@ -168,7 +168,7 @@ static void add_case(void *context) {
 }
 
 bool case_set_add(CaseSet *set, const Case *added, Error *error) {
-    return with_escape(&set->arena, add_case, &(Edit){set, added}, error);
+    return run_guarded(&set->arena, add_case, &(Edit){set, added}, error);
 }
 
 static void merge(void *context) {
@@ -194,7 +194,7 @@ static void merge(void *context) {
 }
 
 bool case_set_merge(CaseSet *set, const CaseSet *later, Error *error) {
-    return with_escape(&set->arena, merge, &(Edit){set, later}, error);
+    return run_guarded(&set->arena, merge, &(Edit){set, later}, error);
 }
 
 const Case *case_set_find(const CaseSet *set, const char *key) {

@@ -13,7 +13,7 @@ static const Acceptances *acceptances_at(Site *site, Acceptances **known, uint32
     Arena *arena = &site->scratch;
     Error absent;
     const char *object =
-        arena_printf(arena, "%s:.%s", site->commits.items[commit].hash, strrchr(suite->path, '/'));
+        arena_format(arena, "%s:.%s", site->commits.items[commit].hash, strrchr(suite->path, '/'));
     const char *text =
         git_ask(suite->folder, WORDS("cat-file", "blob", "--", object), arena, &absent);
     known[commit] = ARENA_NEW(arena, Acceptances, 1);

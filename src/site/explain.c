@@ -79,7 +79,7 @@ static bool open_profiles(Study *study, Error *error) {
     for (int i = 0; i < MOST_REPORTED; i++) {
         OpenProfile *open = &study->profiles[i];
         const char *path = store_attachment(site->options.store, study->pair->ids[i], error);
-        open->path = arena_printf(&site->arena, "%.8s",
+        open->path = arena_format(&site->arena, "%.8s",
                                   site->commits.items[i ? change->to : change->from].hash);
         open->profile = path ? profile_open(path, error) : NULL;
         if (!open->profile || !summary_read(&open->summary, open->profile, error))
@@ -96,15 +96,15 @@ static void study_pair(Site *site, const void *context) {
     Error problem;
     if (!open_profiles(study, &problem)) {
         *LIST_PUSH(&site->arena, site->warnings) =
-            arena_printf(&site->arena, "a change of %s has no causes: %s",
+            arena_format(&site->arena, "a change of %s has no causes: %s",
                          pair->changes.items[0]->of->label, problem.message);
         return;
     }
     if (!study->comparison.kernels.count)
         return;
     if (study->folder) {
-        const char *folder = arena_printf(&site->arena, "%s/" REPORT_FOLDER, study->folder);
-        const char *path = arena_printf(&site->arena, "%s/%s", study->folder, pair->report);
+        const char *folder = arena_format(&site->arena, "%s/" REPORT_FOLDER, study->folder);
+        const char *path = arena_format(&site->arena, "%s/%s", study->folder, pair->report);
         site_require(site, folder_make(folder, site_error(site)) &&
                                replace_file(path, print_report, study, site_error(site)));
     }
@@ -127,7 +127,7 @@ static void add_to_pairs(Site *site, Pairs *pairs, SiteChange *change) {
     const char *new = old ? profile_at(change, change->to) : NULL;
     if (!new)
         return;
-    const char *report = arena_printf(&site->arena, REPORT_FOLDER "/%016llx.html",
+    const char *report = arena_format(&site->arena, REPORT_FOLDER "/%016llx.html",
                                       (unsigned long long)hash_text(hash_text(1, old), new));
     uint32_t place = names_find(&pairs->places, report, strlen(report));
     if (place == NAME_MISSING && pairs->list.count < MOST_PAIRS) {

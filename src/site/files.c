@@ -42,7 +42,7 @@ typedef struct {
 } Job;
 
 static const char *path_of(const Job *job, const char *name) {
-    return arena_printf(&job->site->arena, "%s/%s", job->folder, name);
+    return arena_format(&job->site->arena, "%s/%s", job->folder, name);
 }
 
 // A page on disk cannot fetch files, but it can load scripts.

@@ -67,7 +67,7 @@ static uint32_t benchmark_of(Gatherer *gatherer, const char *name) {
     benchmark->name = arena_copy(&site->arena, name);
     // Names may hold anything, so they stay out of paths.
     benchmark->file =
-        arena_printf(&site->arena, HISTORY_FOLDER "/%016" PRIx64 ".js", hash_text(1, name));
+        arena_format(&site->arena, HISTORY_FOLDER "/%016" PRIx64 ".js", hash_text(1, name));
     names_put(&gatherer->benchmarks, &site->arena, benchmark->name, strlen(name),
               site->benchmarks.count - 1);
     return site->benchmarks.count - 1;

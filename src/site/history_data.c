@@ -129,7 +129,7 @@ static void add_failures(Site *site, const SiteCase *of, uint32_t target, json_o
 json_object *history_data(Site *site, const SiteBenchmark *benchmark) {
     json_object *document = json_document();
     json_object *lines = json_object_new_array(), *failures = json_object_new_array();
-    json_put(document, "stamp", json_text(arena_printf(&site->arena, "%" PRIx64, site->stamp)));
+    json_put(document, "stamp", json_text(arena_format(&site->arena, "%" PRIx64, site->stamp)));
     json_put(document, "lines", lines);
     json_put(document, "failures", failures);
     for (uint32_t c = 0; c < benchmark->cases.count; c++) {

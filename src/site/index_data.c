@@ -118,7 +118,7 @@ static json_object *json_target(Site *site, const Target *target) {
 json_object *index_data(Site *site) {
     json_object *document = json_document();
     json_put(document, "name", json_text(site->options.name));
-    json_put(document, "stamp", json_text(arena_printf(&site->arena, "%" PRIx64, site->stamp)));
+    json_put(document, "stamp", json_text(arena_format(&site->arena, "%" PRIx64, site->stamp)));
     json_put(document, "branch", json_text(site->branch));
     json_put(document, "commitUrl", json_text(site->options.commit_url));
     json_put(document, "warnings", json_texts(site->warnings.items, site->warnings.count));

@@ -70,7 +70,7 @@ static void read_graph(Site *site, const char *tip, Graph *graph) {
 static const char *find_tip(Site *site) {
     const SiteOptions *options = &site->options;
     const char *base = options->suite ? options->suite->base : NULL;
-    const char *names[] = {base, base ? arena_printf(&site->scratch, "origin/%s", base) : NULL};
+    const char *names[] = {base, base ? arena_format(&site->scratch, "origin/%s", base) : NULL};
     GitCommit tip = {0}, other;
     Error ignored;
     site->branch = options->branch;
@@ -145,7 +145,7 @@ static void rank_by_git(Site *site, const NameTable *measured, Rank *ranks) {
     }
     mark_releases(site, measured);
     if (off_line && off_line * 2 <= site->commits.count)
-        *LIST_PUSH(&site->arena, site->warnings) = arena_printf(
+        *LIST_PUSH(&site->arena, site->warnings) = arena_format(
             &site->arena,
             "%s not among the first parents of %s, and so drawn but not judged; --branch follows "
             "another",

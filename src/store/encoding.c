@@ -102,7 +102,7 @@ static void put_set(void *context) {
 
 bool cases_encode(const CaseSet *set, Text *bytes, Error *error) {
     Encoder encoder = {.set = set};
-    bool ok = with_escape(&encoder.arena, put_set, &encoder, error);
+    bool ok = run_guarded(&encoder.arena, put_set, &encoder, error);
     Text *parts[] = {&encoder.strings, &encoder.structure, &encoder.numbers};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         put_varint(bytes, parts[i]->length);
@@ -257,5 +257,5 @@ static void take_set(void *context) {
 
 bool cases_decode(CaseSet *set, const char *bytes, size_t length, Error *error) {
     Decoder decoder = {.set = set, .whole = {bytes, bytes + length}};
-    return with_escape(&set->arena, take_set, &decoder, error);
+    return run_guarded(&set->arena, take_set, &decoder, error);
 }

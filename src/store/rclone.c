@@ -47,7 +47,7 @@ Remote remote_parse(const char *location, Arena *arena) {
             continue;
         if (!location[length] || location[length] == '/')
             escape_with(arena->escape, ERROR_INVALID, "the store %s names no bucket", location);
-        return (Remote){arena_printf(arena, "%s%s", schemes[i].backend, location + length),
+        return (Remote){arena_format(arena, "%s%s", schemes[i].backend, location + length),
                         location, schemes[i].scheme, false};
     }
     const char *colon = location + strcspn(location, ":/");
@@ -62,7 +62,7 @@ Remote remote_parse(const char *location, Arena *arena) {
     if (!options || options > last)
         return (Remote){location, location, "", false};
     return (Remote){location,
-                    arena_printf(arena, "%.*s%s", (int)(options - location), location, last), "",
+                    arena_format(arena, "%.*s%s", (int)(options - location), location, last), "",
                     true};
 }
 

@@ -110,7 +110,7 @@ static void gather(void *context) {
 bool store_read(Store *store, StorePlace place, const char *const *commits, uint32_t commit_count,
                 StoredRuns *runs, Error *error) {
     Gathering gathering = {store, place, commits, commit_count, .runs = runs};
-    bool ok = with_escape(&runs->arena, gather, &gathering, error);
+    bool ok = run_guarded(&runs->arena, gather, &gathering, error);
     for (uint32_t i = 0; i < gathering.pieces.count; i++)
         case_set_release(&gathering.pieces.items[i].set);
     return ok;

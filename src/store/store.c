@@ -24,10 +24,10 @@ static const char *cache_of(Store *store) {
     const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
     ObjectId id = object_id(store->remote.path, strlen(store->remote.path));
     if (cache && *cache == '/')
-        return arena_printf(&store->arena, "%s/warpgauge/stores/%s", cache, id.text);
+        return arena_format(&store->arena, "%s/warpgauge/stores/%s", cache, id.text);
     if (home && *home == '/' && !access(home, W_OK))
-        return arena_printf(&store->arena, "%s/.cache/warpgauge/stores/%s", home, id.text);
-    return arena_printf(&store->arena, "%s/warpgauge-%u/%s", temporary_folder(), getuid(), id.text);
+        return arena_format(&store->arena, "%s/.cache/warpgauge/stores/%s", home, id.text);
+    return arena_format(&store->arena, "%s/warpgauge-%u/%s", temporary_folder(), getuid(), id.text);
 }
 
 typedef struct {
@@ -55,7 +55,7 @@ static void locate(void *context) {
         escape_with(arena->escape, ERROR_INVALID, "the store %s is a file, and must be a folder",
                     location);
     else if (*location != '/' && getcwd(here.text, sizeof here.text))
-        store->root = arena_printf(arena, "%s/%s", here.text, location);
+        store->root = arena_format(arena, "%s/%s", here.text, location);
     else
         store->root = location;
 }
@@ -64,7 +64,7 @@ Store *store_open(const char *location, Error *error) {
     Store *store = calloc(1, sizeof *store);
     if (!store)
         error_no_memory(error);
-    if (store && with_escape(&store->arena, locate, &(Opening){store, location}, error))
+    if (store && run_guarded(&store->arena, locate, &(Opening){store, location}, error))
         return store;
     store_close(store);
     return NULL;
@@ -180,7 +180,7 @@ static void add_entry(void *context) {
             continue;
         StoreEntry entry = {.place.shelf = shelf,
                             .commit = unescaped(arena, last + 1, (size_t)(dash - last - 1)),
-                            .name = arena_printf(arena, RESULTS_FOLDER "/%s", name),
+                            .name = arena_format(arena, RESULTS_FOLDER "/%s", name),
                             .size = listing->size};
         if (first < last)
             entry.place.label = unescaped(arena, first + 1, (size_t)(last - first - 1));
@@ -193,7 +193,7 @@ static bool visit_name(const char *name, uint64_t size, void *context, Error *er
     Listing *listing = context;
     listing->name = name;
     listing->size = size;
-    return with_escape(&listing->store->arena, add_entry, listing, error);
+    return run_guarded(&listing->store->arena, add_entry, listing, error);
 }
 
 static int by_place(const void *a, const void *b) {

@@ -32,7 +32,7 @@ static Acceptances without(Arena *arena, const Acceptances *all, Acceptances old
 }
 
 static const char *on_one_line(Arena *arena, const char *text) {
-    char *copy = formatted(arena, "%s", text);
+    char *copy = arena_string(arena, text, strlen(text));
     for (char *at = copy; (at = strpbrk(at, "\r\n"));)
         *at = ' ';
     return copy;
@@ -77,8 +77,8 @@ static void apply(Session *session, const Acceptances *fresh, Review *review, Ru
         ruling->acceptance = strings_joined(session->arena, &reasons, "; ");
     } else if (reasons.count) {
         strings_add(session->arena, &review->warnings,
-                    formatted(session->arena, "%s is worse than the %.3g%% that was accepted",
-                              ruling->label, (factor - 1) * 100));
+                    arena_format(session->arena, "%s is worse than the %.3g%% that was accepted",
+                                 ruling->label, (factor - 1) * 100));
     }
 }
 
@@ -127,7 +127,7 @@ bool review_write_acceptances(Session *session, const Review *review, const char
             continue;
         // Rounded up, so that it outlasts a rebase.
         const char *change =
-            isinf(amount) ? "any" : formatted(arena, "+%.0f%%", floor(amount * 100) + 1);
+            isinf(amount) ? "any" : arena_format(arena, "+%.0f%%", floor(amount * 100) + 1);
         text_format(&text, "%s[accept %s]%schange = %s%sreason = %s%s", end,
                     heading_for(arena, ruling->label), end, change, end, on_one_line(arena, reason),
                     end);

@@ -74,7 +74,7 @@ static bool run_round(Session *session, const Tasks *tasks, Error *error) {
             *LIST_PUSH(arena, jobs) = job;
         }
     }
-    const char *folder = formatted(arena, "%s/round-%u", session->folder, ++session->rounds);
+    const char *folder = arena_format(arena, "%s/round-%u", session->folder, ++session->rounds);
     const char *const *options = session->suite.slurm.items;
     Round round = {jobs.items, jobs.count, width, folder, options ? options : WORDS(NULL)};
     return folder_make(folder, error) && session->request.executor(&round, error);
@@ -110,7 +110,7 @@ static bool collect(Session *session, Tasks *tasks, uint32_t *lost, Error *error
 static bool give_up(Session *session, const Task *task, uint32_t lost, Error *error) {
     const char *hint = ". If the store cannot be written, pass --read-only";
     if (session->request.executor != execute_locally) {
-        hint = formatted(session->arena, "; the jobs' logs are in %s", session->folder);
+        hint = arena_format(session->arena, "; the jobs' logs are in %s", session->folder);
         worktree_abandon(&session->lease);
     }
     return error_set(error, ERROR_SYSTEM,

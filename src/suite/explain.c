@@ -52,13 +52,13 @@ static bool describe(Session *session, Review *review, uint32_t point, const Rep
         return false;
     cut_to_kernels(text);
     if (folder && review->explanations.count < MOST_PAGES)
-        explanation.page = formatted(arena, "change-%s.html", session->points.items[point].id);
+        explanation.page = arena_format(arena, "change-%s.html", session->points.items[point].id);
     *LIST_PUSH(arena, review->explanations) = explanation;
     for (uint32_t i = 0; i < comparison->warnings.count; i++)
         if (!strings_have(&review->warnings, comparison->warnings.items[i]))
             strings_add(arena, &review->warnings,
-                        formatted(arena, "%s", comparison->warnings.items[i]));
-    return !explanation.page || replace_file(formatted(arena, "%s/%s", folder, explanation.page),
+                        arena_format(arena, "%s", comparison->warnings.items[i]));
+    return !explanation.page || replace_file(arena_format(arena, "%s/%s", folder, explanation.page),
                                              write_page, reported, error);
 }
 
@@ -74,7 +74,7 @@ static bool explain(Session *session, Review *review, uint32_t index, const char
         !open_side(session, review->after, index, &sides[1], error))
         strings_add(
             session->arena, &review->warnings,
-            formatted(session->arena, "%s has no causes: %s", point->label, error->message));
+            arena_format(session->arena, "%s has no causes: %s", point->label, error->message));
     else if (sides[0].summary.launches && sides[1].summary.launches)
         ok = comparison_make(&comparison, &sides[0].summary, &sides[1].summary,
                              fmin(threshold, 0.01), error) &&

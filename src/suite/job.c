@@ -47,7 +47,7 @@ Job job_describe(Session *session, const Revision *revision, const uint32_t *poi
     Arena *arena = session->arena;
     const char *operands[FIRST_POINT + 1] = {
         [FOLDER] = session->folder,
-        [DATE] = formatted(arena, "%" PRId64, date),
+        [DATE] = arena_format(arena, "%" PRId64, date),
         [COMMIT] = revision->commit.hash,
         [RELEASE] = or_nothing(revision->release),
         [PULL] = or_nothing(revision->place.shelf == SHELF_PULLS ? revision->place.label : NULL),
@@ -63,9 +63,9 @@ Job job_describe(Session *session, const Revision *revision, const uint32_t *poi
     for (uint32_t i = 0; i < count; i++)
         strings_add(arena, &argv, session->points.items[points[i]].id);
     const char *name = revision_name(session, revision);
-    return (Job){argv.items,
-                 count > 1 ? name
-                           : formatted(arena, "%s %s", name, session->points.items[*points].label)};
+    return (Job){argv.items, count > 1 ? name
+                                       : arena_format(arena, "%s %s", name,
+                                                      session->points.items[*points].label)};
 }
 
 static Revision *take_revision(Session *session, char *const *operands, Error *error) {

@@ -100,7 +100,7 @@ static Strings take_inner_paths(const Reader *reader) {
     Strings paths = take_list(reader, true);
     for (uint32_t i = 0; i < paths.count; i++)
         if (*paths.items[i] == '/' ||
-            strstr(formatted(reader->arena, "/%s/", paths.items[i]), "/../"))
+            strstr(arena_format(reader->arena, "/%s/", paths.items[i]), "/../"))
             REJECT(reader, "%s is not below the suite file's folder", paths.items[i]);
     return paths;
 }
@@ -173,12 +173,12 @@ static bool take_stock_suite_key(Reader *reader, Strings *options) {
         if (kind == COUNT_OF(kinds))
             REJECT(reader, "suite takes nvbench, gbench, asv or npbench, not '%s'",
                    take_text(reader));
-        strings_add(arena, options, formatted(arena, "--suite=%s", kinds[kind]));
+        strings_add(arena, options, arena_format(arena, "--suite=%s", kinds[kind]));
     } else if (key_is(reader, "cases")) {
-        strings_add(arena, options, formatted(arena, "--filter=%s", reader->entry->value));
+        strings_add(arena, options, arena_format(arena, "--filter=%s", reader->entry->value));
     } else if (key_is(reader, "case_timeout")) {
         strings_add(arena, options,
-                    formatted(arena, "--case-timeout=%.0f", ceil(take_seconds(reader))));
+                    arena_format(arena, "--case-timeout=%.0f", ceil(take_seconds(reader))));
     } else {
         return false;
     }

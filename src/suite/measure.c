@@ -27,9 +27,9 @@ static bool add_case(Arena *arena, const Point *point, Case inner, CaseSet *set,
     }
     for (uint32_t i = 0; point->card && i < point->card->changes.count; i++)
         *LIST_PUSH(arena, all) = point->card->changes.items[i];
-    inner.benchmark = inner.benchmark ? formatted(arena, "%s/%s", name, inner.benchmark) : name;
-    inner.version =
-        inner.version ? formatted(arena, "%s/%s", point->version, inner.version) : point->version;
+    inner.benchmark = inner.benchmark ? arena_format(arena, "%s/%s", name, inner.benchmark) : name;
+    inner.version = inner.version ? arena_format(arena, "%s/%s", point->version, inner.version)
+                                  : point->version;
     inner.parameters = all.items;
     inner.parameter_count = all.count;
     return case_set_add(set, &inner, error);
@@ -59,7 +59,7 @@ static uint32_t list_kernels(Arena *arena, const Summary *summary, Origin origin
     for (uint32_t i = 0; i < count; i++) {
         const KernelSummary *kernel = summary->kernels.items[i];
         values[i] = (CaseValue){
-            .name = formatted(arena, VALUE_OF_KERNEL "%s", distinct_name(summary, kernel)),
+            .name = arena_format(arena, VALUE_OF_KERNEL "%s", distinct_name(summary, kernel)),
             .unit = summary->timed ? "ns" : "",
             .value = summary_cost(&kernel->total.values, summary->timed)};
     }
@@ -162,15 +162,15 @@ static void add_simulator(const Workplace *place, const Point *point, const char
     strings_add_all(arena, argv, WORDS(place->session->self, "run", "--gpu", card->source));
     for (uint32_t i = 0; i < card->changes.count; i++)
         strings_add(arena, argv,
-                    formatted(arena, "--set=%s=%s", card->changes.items[i].name,
-                              card->changes.items[i].value));
+                    arena_format(arena, "--set=%s=%s", card->changes.items[i].name,
+                                 card->changes.items[i].value));
     const Benchmark *benchmark = point->benchmark;
     const char *mode = benchmark_option(benchmark, "--mode");
     bool can_reuse = benchmark->reuses && !(mode && after_prefix(mode, "count"));
     for (size_t i = 0; i < COUNT_OF(without_reuse); i++)
         can_reuse &= !benchmark_option(benchmark, without_reuse[i]);
     if (can_reuse)
-        strings_add(arena, argv, earlier ? formatted(arena, "--reuse=%s", earlier) : "--digest");
+        strings_add(arena, argv, earlier ? arena_format(arena, "--reuse=%s", earlier) : "--digest");
 }
 
 static Parameters gather_values(const Workplace *place, const Point *point, const char *results) {
@@ -203,7 +203,7 @@ static const char *place_results(const Workplace *place, const Point *point) {
     const char *path = word_filled(arena, named, &values, &(Strings){0});
     if (*path == '/')
         return path;
-    path = formatted(arena, "%s/%s", place->folder, path);
+    path = arena_format(arena, "%s/%s", place->folder, path);
     if (!place->session->request.in_place)
         remove(path); // or a tool that appends would mix the points
     return path;
@@ -257,7 +257,7 @@ bool measure_point(const Workplace *place, const Point *point, const char *earli
         ok = (!has_profile || store_put_attachment(store, profile, &id, error)) &&
              take_cases(place, point, &found, has_profile ? id.text : NULL, set, error);
     } else if (ended_well) {
-        *outcome = (Outcome){CASE_FAILED, formatted(arena, "%s", fault.message)};
+        *outcome = (Outcome){CASE_FAILED, arena_format(arena, "%s", fault.message)};
     }
     case_set_release(&found);
     return ok;

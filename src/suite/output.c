@@ -126,7 +126,7 @@ bool output_history(Session *session, const Output *output, const Revisions *rev
     if (revisions->count > 1)
         tell_history(session, &document, revisions, reviews);
     document_heading(&document, 1,
-                     formatted(session->arena, "Results of %s", revision_title(session, last)));
+                     arena_format(session->arena, "Results of %s", revision_title(session, last)));
     tell_results(session, &document, last);
     return document_end(&document, error);
 }

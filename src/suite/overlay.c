@@ -26,7 +26,7 @@ static bool list(Arena *arena, const char *root, const char *const *question, co
     strings_add_all(arena, &argv, question);
     strings_add(arena, &argv, "--");
     for (uint32_t i = 0; i < named->count; i++)
-        strings_add(arena, &argv, formatted(arena, ":(%s)%s", magic, named->items[i]));
+        strings_add(arena, &argv, arena_format(arena, ":(%s)%s", magic, named->items[i]));
     Text output = {0};
     bool ok = process_check(&(Invocation){.argv = argv.items,
                                           .folder = root,
@@ -63,11 +63,11 @@ bool overlay_list_under(Arena *arena, const char *root, const Strings *named, St
     for (uint32_t i = 0; i < named->count; i++) {
         struct stat status;
         const char *path = named->items[i];
-        if (stat(formatted(arena, "%s/%s", root, path), &status))
+        if (stat(arena_format(arena, "%s/%s", root, path), &status))
             return error_set(error, ERROR_NOT_FOUND, "benchmark_files: there is no %s", path);
         if (S_ISDIR(status.st_mode) || !strings_have(&files, path))
             strings_add(arena, paths,
-                        S_ISDIR(status.st_mode) ? formatted(arena, "%s/.", path) : path);
+                        S_ISDIR(status.st_mode) ? arena_format(arena, "%s/.", path) : path);
     }
     // Committing a file must not change its place in the list.
     uint32_t first = paths->count;
@@ -90,9 +90,9 @@ static bool is_only_removed(const char *path) {
 
 bool overlay_make(Arena *arena, const char *folder, const char *root, const Strings *paths,
                   Error *error) {
-    const char *files = formatted(arena, "%s/files", folder);
+    const char *files = arena_format(arena, "%s/files", folder);
     bool ok = folder_make(files, error) &&
-              replace_file(formatted(arena, "%s/paths", folder), write_paths, paths, error);
+              replace_file(arena_format(arena, "%s/paths", folder), write_paths, paths, error);
     for (uint32_t next = 0; ok && next < paths->count;) {
         Strings argv = {0};
         strings_add_all(arena, &argv, WORDS("cp", "-RPf", "--parents", "-t", files, "--"));
@@ -100,7 +100,7 @@ bool overlay_make(Arena *arena, const char *folder, const char *root, const Stri
         for (; next < paths->count && argv.count < COPIED_AT_ONCE; next++) {
             const char *path = paths->items[next];
             struct stat status;
-            if (!is_only_removed(path) && !lstat(formatted(arena, "%s/%s", root, path), &status))
+            if (!is_only_removed(path) && !lstat(arena_format(arena, "%s/%s", root, path), &status))
                 strings_add(arena, &argv, path);
         }
         ok = argv.count == fixed ||
@@ -112,7 +112,7 @@ bool overlay_make(Arena *arena, const char *folder, const char *root, const Stri
 static Strings read_paths(Arena *arena, const char *folder, Error *error) {
     Text text = {0};
     Strings paths = {0};
-    if (file_read_whole(formatted(arena, "%s/paths", folder), &text, error) ||
+    if (file_read_whole(arena_format(arena, "%s/paths", folder), &text, error) ||
         error->kind == ERROR_NOT_FOUND)
         error->kind = ERROR_NONE;
     split_paths(arena, &text, &paths);
@@ -121,7 +121,8 @@ static Strings read_paths(Arena *arena, const char *folder, Error *error) {
 
 // Stops at a link on the way, which could lead out of the checkout, and removes that instead.
 static void remove_inside(Arena *arena, const char *checkout, const char *path) {
-    char *whole = formatted(arena, "%s/%s", checkout, path), *end = whole + strlen(whole);
+    const char *joined = arena_format(arena, "%s/%s", checkout, path);
+    char *whole = arena_string(arena, joined, strlen(joined)), *end = whole + strlen(whole);
     while (end > whole && (end[-1] == '/' || (end[-1] == '.' && end[-2] == '/')))
         *--end = '\0';
     if (strlen(whole) <= strlen(checkout))
@@ -141,7 +142,7 @@ bool overlay_apply(Arena *arena, const char *folder, const char *checkout, Error
         return false;
     for (uint32_t i = 0; i < paths.count; i++)
         remove_inside(arena, checkout, paths.items[i]);
-    const char *files = formatted(arena, "%s/files/.", folder);
+    const char *files = arena_format(arena, "%s/files/.", folder);
     return !paths.count ||
            process_check(&(Invocation){.argv = WORDS("cp", "-RPf", "--", files, checkout)}, error);
 }
@@ -152,7 +153,7 @@ uint64_t overlay_digest(Arena *arena, const char *folder) {
     uint64_t digest = 0;
     for (uint32_t i = 0; i < paths.count; i++) {
         Text content = {0};
-        if (file_read_whole(formatted(arena, "%s/files/%s", folder, paths.items[i]), &content,
+        if (file_read_whole(arena_format(arena, "%s/files/%s", folder, paths.items[i]), &content,
                             &error))
             digest =
                 digest_bytes(digest_text(digest, paths.items[i]), content.bytes, content.length);

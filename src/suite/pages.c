@@ -18,7 +18,7 @@
 
 static bool remove_if_ours(Session *session, const char *folder, const char *name, const char *mark,
                            Error *error) {
-    const char *path = formatted(session->arena, "%s/%s", folder, name);
+    const char *path = arena_format(session->arena, "%s/%s", folder, name);
     Text text = {0};
     bool is_ours = !file_read_whole(path, &text, error) || !text.length ||
                    memmem(text.bytes, MIN(text.length, MARKED_BYTES), mark, strlen(mark));
@@ -57,13 +57,14 @@ static bool render(FILE *file, const void *context, Error *error) {
     Arena *arena = session->arena;
     const Review *review = rendering->review;
     Document document = {.file = file, .style = rendering->style};
-    document_begin(&document, formatted(arena, "%s: %s", session->suite.name,
-                                        revision_name(session, review->after)));
+    document_begin(&document, arena_format(arena, "%s: %s", session->suite.name,
+                                           revision_name(session, review->after)));
     if (review->before)
         tell_review(session, &document, review);
     if (!review->before || rendering->style == STYLE_HTML) {
-        document_heading(&document, review->before ? 2 : 1,
-                         formatted(arena, "Results of %s", revision_title(session, review->after)));
+        document_heading(
+            &document, review->before ? 2 : 1,
+            arena_format(arena, "Results of %s", revision_title(session, review->after)));
         tell_results(session, &document, review->after);
     }
     if (rendering->style == STYLE_MARKDOWN && review->verdict == VERDICT_REGRESSION &&
@@ -73,7 +74,7 @@ static bool render(FILE *file, const void *context, Error *error) {
     }
     if (rendering->style == STYLE_MARKDOWN && rendering->location)
         document_paragraph(&document, TONE_PLAIN,
-                           formatted(arena, "The full report is %s", rendering->location));
+                           arena_format(arena, "The full report is %s", rendering->location));
     return document_end(&document, error);
 }
 
@@ -119,16 +120,16 @@ bool pages_write(Session *session, Review *review, const char *folder, bool is_s
     summary.style = STYLE_MARKDOWN;
     if (name) {
         Text location = {0};
-        store_page_location(session->store, formatted(arena, "%s/" INDEX, name), &location);
+        store_page_location(session->store, arena_format(arena, "%s/" INDEX, name), &location);
         summary.location = text_kept(arena, &location);
     }
     folder_remove(drafts);
     if (!folder_make(drafts, error) ||
         (review->before && !review_explain(session, review, drafts, error)) ||
-        !replace_file(formatted(arena, "%s/" INDEX, drafts), render, &page, error) ||
-        !replace_file(formatted(arena, "%s/" SUMMARY, drafts), render, &summary, error))
+        !replace_file(arena_format(arena, "%s/" INDEX, drafts), render, &page, error) ||
+        !replace_file(arena_format(arena, "%s/" SUMMARY, drafts), render, &summary, error))
         return false;
-    const char *all = formatted(arena, "%s/.", drafts);
+    const char *all = arena_format(arena, "%s/.", drafts);
     if (folder &&
         !process_check(&(Invocation){.argv = WORDS("cp", "-R", "--", all, folder)}, error))
         return false;

@@ -29,18 +29,18 @@ static bool make_card(Suite *suite, const char *source, Parameters changes, Card
                       Error *error) {
     Arena *arena = &suite->arena;
     if (*source != '/' && strpbrk(source, "/."))
-        source = formatted(arena, "%s/%s", suite->folder, source);
+        source = arena_format(arena, "%s/%s", suite->folder, source);
     Gpu gpu;
     if (!gpu_load(&gpu, source, error))
         return false;
     Text description = {0};
     gpu_write(&gpu, &description);
-    const char *name = formatted(arena, "%s", gpu.name);
+    const char *name = arena_format(arena, "%s", gpu.name);
     *card = (Card){source, name, text_kept(arena, &description), changes, name};
     for (uint32_t i = 0; i < changes.count; i++) {
         const char *change =
-            formatted(arena, "%s=%s", changes.items[i].name, changes.items[i].value);
-        card->label = formatted(arena, "%s %s", card->label, change);
+            arena_format(arena, "%s=%s", changes.items[i].name, changes.items[i].value);
+        card->label = arena_format(arena, "%s %s", card->label, change);
         if (!gpu_set(&gpu, change, error))
             return false;
     }
@@ -79,7 +79,7 @@ static Point start_point(Suite *suite, const Benchmark *benchmark, uint64_t file
                    .version = benchmark->version ? benchmark->version : digest_name(arena, run),
                    .definition = digest_name(arena, digest_list(definition, &suite->wheel)),
                    .limits =
-                       formatted(arena, "%g %g", benchmark->timeout_s, suite->build_timeout_s)};
+                       arena_format(arena, "%g %g", benchmark->timeout_s, suite->build_timeout_s)};
 }
 
 static void finish_point(Arena *arena, Point *point) {
@@ -163,7 +163,7 @@ const char *point_case_name(Arena *arena, const Point *point, const Case *of) {
 
 const char *point_case_label(Arena *arena, const Point *point, const Case *of) {
     const char *name = point_case_name(arena, point, of);
-    return point->card ? formatted(arena, "%s on %s", name, point->card->label) : name;
+    return point->card ? arena_format(arena, "%s on %s", name, point->card->label) : name;
 }
 
 bool label_matches(const char *label, const char *filter) {

@@ -97,7 +97,7 @@ static bool load(Session *session, Revision *revision, Store *store, const Store
     } else if (error->kind == ERROR_INVALID || error->kind == ERROR_UNSUPPORTED) {
         if (!strings_have(&session->warnings, error->message)) {
             strings_add(session->arena, &session->warnings,
-                        formatted(session->arena, "%s", error->message));
+                        arena_format(session->arena, "%s", error->message));
             session->request.say("warning: %s", error->message);
         }
         ok = true;
@@ -144,10 +144,11 @@ static Revision *find_read(const Session *session, const char *hash) {
 bool results_of_past(Session *session, const Revision *last, unsigned most, Revisions *past,
                      Error *error) {
     Arena *arena = session->arena;
-    char *rest = git_ask(session->root,
-                         WORDS("rev-list", "--first-parent", "--reverse",
-                               formatted(arena, "--max-count=%u", most), last->commit.hash, "--"),
-                         arena, error);
+    char *rest =
+        git_ask(session->root,
+                WORDS("rev-list", "--first-parent", "--reverse",
+                      arena_format(arena, "--max-count=%u", most), last->commit.hash, "--"),
+                arena, error);
     if (!rest)
         return false;
     Revisions unread = {0};

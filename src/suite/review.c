@@ -31,7 +31,7 @@ static void rule(Reviewer *reviewer, uint32_t index, CaseChange change) {
     for (uint32_t i = 0; i < change.value_count; i++)
         values[i] = change.values[i];
     change.values = values;
-    change.note = change.note ? formatted(arena, "%s", change.note) : NULL;
+    change.note = change.note ? arena_format(arena, "%s", change.note) : NULL;
     const char *label = point_case_label(arena, point, changed_case(&change));
     *LIST_PUSH(arena, reviewer->review->rulings) = (Ruling){index, label, change, NULL};
 }
@@ -49,11 +49,11 @@ static void rule_on_failure(Reviewer *reviewer, uint32_t index) {
     }
     const char *name = revision_name(session, review->before);
     if (same_text(result_failure(before), FAILED_TO_BUILD))
-        add_once(arena, &review->obstacles, formatted(arena, "at %s, %s", name, then->reason));
+        add_once(arena, &review->obstacles, arena_format(arena, "at %s, %s", name, then->reason));
     else
         add_once(arena, &review->warnings,
-                 formatted(arena, "%s has no baseline: at %s, %s",
-                           session->points.items[index].label, name, then->reason));
+                 arena_format(arena, "%s has no baseline: at %s, %s",
+                              session->points.items[index].label, name, then->reason));
     for (; now < after->set.cases.items + after->set.cases.count; now++) {
         Judged judged = now->status == CASE_OK        ? JUDGED_ADDED
                         : now->status == CASE_SKIPPED ? JUDGED_NOT_RUN
@@ -94,8 +94,9 @@ static bool rule_on_point(Reviewer *reviewer, uint32_t index, Error *error) {
               case_comparison_make(&comparison, before, after, &options, error);
     bool settings_differ = ok && setting_difference(&before->info, &after->info);
     if (settings_differ)
-        add_once(arena, &review->obstacles,
-                 formatted(arena, "%s; --again measures both here", comparison.obstacles.items[0]));
+        add_once(
+            arena, &review->obstacles,
+            arena_format(arena, "%s; --again measures both here", comparison.obstacles.items[0]));
     for (uint32_t i = 0; ok && i < comparison.cases.count; i++) {
         CaseChange change = comparison.cases.items[i];
         if (settings_differ && change.value_count) {
@@ -109,8 +110,8 @@ static bool rule_on_point(Reviewer *reviewer, uint32_t index, Error *error) {
     const char *now = run_fact(&after->info, FACT_TOOLCHAIN);
     if (then && now && strcmp(then, now) != 0)
         add_once(arena, &review->warnings,
-                 formatted(arena, "the compilers differ (%s, then %s); --again builds both here",
-                           then, now));
+                 arena_format(arena, "the compilers differ (%s, then %s); --again builds both here",
+                              then, now));
     case_comparison_release(&comparison);
     return ok;
 }
@@ -156,12 +157,12 @@ static void conclude(Session *session, Review *review) {
             add_once(arena, &review->obstacles,
                      same_text(failure, FAILED_TO_BUILD)
                          ? "the build fails, and nothing ran before either"
-                         : formatted(arena, "%s fails on both sides", ruling->label));
+                         : arena_format(arena, "%s fails on both sides", ruling->label));
     }
     if (failing)
         strings_add(arena, &review->warnings,
-                    formatted(arena, "%s on both sides",
-                              words_plural(failing, "case fails", "cases fail").text));
+                    arena_format(arena, "%s on both sides",
+                                 words_plural(failing, "case fails", "cases fail").text));
     bool is_worse = counts[JUDGED_BROKEN] || counts[JUDGED_REGRESSED];
     bool has_compared = is_worse || review->accepted || counts[JUDGED_UNSURE] ||
                         counts[JUDGED_IMPROVED] || counts[JUDGED_FIXED] || counts[JUDGED_SAME];

@@ -45,7 +45,7 @@ static void leave_out(Session *session, const char *path, Strings *left_out) {
     if (path && realpath(path, absolute) && !strncmp(absolute, session->root, length) &&
         absolute[length] == '/')
         strings_add(session->arena, left_out,
-                    formatted(session->arena, "%s", absolute + length + 1));
+                    arena_format(session->arena, "%s", absolute + length + 1));
 }
 
 Revision *revision_of_working_tree(Session *session, const char *output, bool is_check,
@@ -66,7 +66,7 @@ Revision *revision_of_working_tree(Session *session, const char *output, bool is
         return NULL;
     if (changes.count) {
         const char *more =
-            changes.count > 1 ? formatted(arena, " and %u more", changes.count - 1) : "";
+            changes.count > 1 ? arena_format(arena, " and %u more", changes.count - 1) : "";
         if (is_check && are_all_untracked) {
             session->request.say(
                 "judging HEAD without the untracked %s%s; `git add` takes files in", *changes.items,
@@ -138,7 +138,7 @@ bool revisions_add(Session *session, const char *selection, Revisions *revisions
         return error_set(error, ERROR_INVALID, "%s comes after %s; name the older first", names[0],
                          names[1]);
     return add_named(session, strcmp(start, ends[0].hash) ? start : names[0], revisions, error) &&
-           revisions_add_ancestry(session, formatted(arena, "%s..%s", start, ends[1].hash),
+           revisions_add_ancestry(session, arena_format(arena, "%s..%s", start, ends[1].hash),
                                   revisions, error);
 }
 
@@ -170,11 +170,11 @@ static const char *find_fork_point(Session *session, const Revision *head, const
     const char *hash = head->commit.hash;
     bool is_branch = strncmp(branch, "HEAD", 4) != 0 && !strpbrk(branch, "~^@");
     const char *remote =
-        is_branch ? look_up(session, formatted(arena, "refs/remotes/origin/%s", branch)) : NULL;
-    const char *local = look_up(session, formatted(arena, "refs/heads/%s", branch));
+        is_branch ? look_up(session, arena_format(arena, "refs/remotes/origin/%s", branch)) : NULL;
+    const char *local = look_up(session, arena_format(arena, "refs/heads/%s", branch));
     if (remote && local && (head->has_changes || strcmp(local, hash) != 0))
         return git_ask(session->root, WORDS("merge-base", hash, remote, local), arena, error);
-    return git_merge_base(session->root, remote ? formatted(arena, "origin/%s", branch) : branch,
+    return git_merge_base(session->root, remote ? arena_format(arena, "origin/%s", branch) : branch,
                           hash, arena, error);
 }
 
@@ -186,8 +186,8 @@ static const char *find_default_branch(Session *session, Error *error) {
     if (named && after_prefix(named, "origin/"))
         return after_prefix(named, "origin/");
     for (size_t i = 0; i < COUNT_OF(usual); i++)
-        if (look_up(session, formatted(arena, "refs/heads/%s", usual[i])) ||
-            look_up(session, formatted(arena, "refs/remotes/origin/%s", usual[i])))
+        if (look_up(session, arena_format(arena, "refs/heads/%s", usual[i])) ||
+            look_up(session, arena_format(arena, "refs/remotes/origin/%s", usual[i])))
             return usual[i];
     error_set(error, ERROR_NOT_FOUND,
               "there is no branch main or master; name the base, or set `base` in the suite file "
@@ -202,17 +202,17 @@ bool baseline_find(Session *session, const Revision *head, const char *base, Bas
     base = base ? base : session->suite.base;
     if (!base && !(base = find_default_branch(session, error)))
         return false;
-    if (!strpbrk(base, "~^") && look_up(session, formatted(arena, "refs/tags/%s", base))) {
+    if (!strpbrk(base, "~^") && look_up(session, arena_format(arena, "refs/tags/%s", base))) {
         baseline->revision = revision_named(session, base, error);
         if (baseline->revision && !same_text(baseline->revision->release, base))
-            baseline->relation = formatted(arena, "the tag %s", base);
+            baseline->relation = arena_format(arena, "the tag %s", base);
         return baseline->revision;
     }
     const char *name = find_fork_point(session, head, base, error);
     if (!name)
         return false;
     if (head->has_changes || strcmp(name, head->commit.hash) != 0) {
-        baseline->relation = formatted(arena, "the fork point from %s", base);
+        baseline->relation = arena_format(arena, "the fork point from %s", base);
     } else if ((name = head->commit.parent)) {
         baseline->relation = "its parent";
         baseline->head_is_merged = true;
@@ -236,8 +236,8 @@ void revisions_shard(Session *session, const Revisions *revisions, bool by_commi
 }
 
 const char *revision_suite_text(Session *session, const Revision *revision) {
-    const char *object = formatted(session->arena, "%s:%s%s", revision->commit.hash,
-                                   session->subfolder, strrchr(session->suite.path, '/') + 1);
+    const char *object = arena_format(session->arena, "%s:%s%s", revision->commit.hash,
+                                      session->subfolder, strrchr(session->suite.path, '/') + 1);
     return git_ask(session->root, WORDS("cat-file", "blob", object), session->arena, &(Error){0});
 }
 
@@ -245,5 +245,5 @@ const char *revision_name(Session *session, const Revision *revision) {
     if (revision->has_changes)
         return "the working tree";
     return revision->release ? revision->release
-                             : formatted(session->arena, "%.8s", revision->commit.hash);
+                             : arena_format(session->arena, "%.8s", revision->commit.hash);
 }

@@ -118,8 +118,8 @@ const char *const *script_argv(Arena *arena, const Script *script) {
 
 const char *const *script_argv_after(Arena *arena, const Script *script, const Strings *launcher) {
     Strings argv = {0};
-    const char *code = formatted(arena, "exec \"$@\" %s%s",
-                                 strchr(*script->words.items, '=') ? "env " : "", script->code);
+    const char *code = arena_format(arena, "exec \"$@\" %s%s",
+                                    strchr(*script->words.items, '=') ? "env " : "", script->code);
     strings_add_all(arena, &argv, (const char *[]){"/bin/sh", "-c", code, "sh", NULL});
     strings_add_all(arena, &argv, launcher->items);
     return argv.items;
@@ -141,5 +141,5 @@ void script_add_variables(Arena *arena, const Parameters *values, Strings *varia
     for (uint32_t i = 0; i < values->count; i++)
         strings_add(
             arena, variables,
-            formatted(arena, VARIABLE "%s=%s", values->items[i].name, values->items[i].value));
+            arena_format(arena, VARIABLE "%s=%s", values->items[i].name, values->items[i].value));
 }

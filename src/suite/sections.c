@@ -48,7 +48,8 @@ static bool parse_heading(char *text, Section *section) {
 
 Sections sections_parse(Arena *arena, const char *text, const char *origin) {
     const char *unmarked = after_prefix(text, "\xef\xbb\xbf");
-    char *rest = formatted(arena, "%s", unmarked ? unmarked : text);
+    text = unmarked ? unmarked : text;
+    char *rest = arena_string(arena, text, strlen(text));
     for (char *at = rest; (at = strstr(at, "\xc2\xa0"));) // a no-break space, as web pages have
         at[0] = at[1] = ' ';
     const char *line_end = strchr(rest, '\n') ? "\n" : "\r";
@@ -62,7 +63,8 @@ Sections sections_parse(Arena *arena, const char *text, const char *origin) {
         if (is_comment(line))
             continue;
         if (open && indent > open_indent) {
-            open->value = formatted(arena, "%s%s%s", open->value, *open->value ? "\n" : "", line);
+            open->value =
+                arena_format(arena, "%s%s%s", open->value, *open->value ? "\n" : "", line);
         } else if (*line == '[') {
             Section *section = LIST_PUSH(arena, sections);
             section->line = number;

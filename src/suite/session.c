@@ -9,7 +9,7 @@
 #include "suite/overlay.h"
 
 const char *session_path(Session *session, const char *name) {
-    return formatted(session->arena, "%s/%s", session->folder, name);
+    return arena_format(session->arena, "%s/%s", session->folder, name);
 }
 
 // A job reads the suite as it was when its parent began.
@@ -43,7 +43,7 @@ static void resolve_paths(Session *session) {
     char path[PATH_MAX] = "";
     for (unsigned i = 0; i < request->gpus.count; i++)
         if (strpbrk(request->gpus.items[i], "/.") && realpath(request->gpus.items[i], path))
-            request->gpus.items[i] = formatted(session->arena, "%s", path);
+            request->gpus.items[i] = arena_format(session->arena, "%s", path);
     if (request->store && getcwd(path, sizeof path))
         session->suite.store = store_resolved(session->arena, request->store, path);
 }
@@ -70,7 +70,7 @@ static bool apply_request(Session *session, Error *error) {
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
     const char *named = request->machine ? request->machine : session->suite.machine;
-    session->machine = formatted(arena, "%s", named ? named : host);
+    session->machine = arena_format(arena, "%s", named ? named : host);
     return true;
 }
 
@@ -84,7 +84,7 @@ static bool find_repository(Session *session, Error *error) {
     char self[PATH_MAX];
     if (!realpath("/proc/self/exe", self))
         return error_set(error, ERROR_SYSTEM, "cannot find my own file; is /proc mounted?");
-    session->self = formatted(arena, "%s", self);
+    session->self = arena_format(arena, "%s", self);
     session->subfolder = git_ask(folder, WORDS("rev-parse", "--show-prefix"), arena, error);
     return session->subfolder &&
            git_tags(folder, session->suite.releases, arena, &session->releases, error);
@@ -94,7 +94,7 @@ static bool make_folder(Session *session, Error *error) {
     const Suite *suite = &session->suite;
     if (!worktree_open(&session->lease, session->root, NULL, error))
         return false;
-    session->folder = formatted(session->arena, "%s", session->lease.scratch.bytes);
+    session->folder = arena_format(session->arena, "%s", session->lease.scratch.bytes);
     Strings paths = {0};
     return file_write_text(session_path(session, SUITE_FILE), suite->text, error) &&
            (!suite->benchmark_files.count ||
@@ -175,8 +175,9 @@ void session_close(Session *session) {
 }
 
 bool session_make_own_folder(Session *session, Error *error) {
-    const char *folder = formatted(session->arena, "%s/" SUITE_OWN_FOLDER, session->suite.folder);
-    const char *ignore = formatted(session->arena, "%s/.gitignore", folder);
+    const char *folder =
+        arena_format(session->arena, "%s/" SUITE_OWN_FOLDER, session->suite.folder);
+    const char *ignore = arena_format(session->arena, "%s/.gitignore", folder);
     return !access(ignore, F_OK) ||
            (folder_make(folder, error) && file_write_text(ignore, "*\n", error));
 }
@@ -184,7 +185,8 @@ bool session_make_own_folder(Session *session, Error *error) {
 Store *session_store_for(Session *session, const Revision *revision, Error *error) {
     if (!revision->is_kept || session->request.read_only)
         return session->own_store;
-    const char *own = formatted(session->arena, "%s/" SUITE_OWN_FOLDER "/", session->suite.folder);
+    const char *own =
+        arena_format(session->arena, "%s/" SUITE_OWN_FOLDER "/", session->suite.folder);
     if (after_prefix(session->suite.store, own) && !session_make_own_folder(session, error))
         return NULL;
     const char *store = session->suite.store;

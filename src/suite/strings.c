@@ -71,5 +71,5 @@ uint64_t digest_text(uint64_t digest, const char *text) {
 }
 
 const char *digest_name(Arena *arena, uint64_t digest) {
-    return formatted(arena, "%016" PRIx64, digest);
+    return arena_format(arena, "%016" PRIx64, digest);
 }

@@ -1,7 +1,7 @@
 // Strings, and lists of them, in an arena that has an escape.
 #pragma once
 
-#include "base/arena.h"
+#include "base/guarded.h"
 #include "base/text.h"
 
 typedef LIST(const char *) Strings;

@@ -66,16 +66,16 @@ const char *benchmark_option(const Benchmark *benchmark, const char *name) {
 const char *store_resolved(Arena *arena, const char *store, const char *folder) {
     const char *home = getenv("HOME");
     if (after_prefix(store, "~/") && home)
-        return formatted(arena, "%s%s", home, store + 1);
+        return arena_format(arena, "%s%s", home, store + 1);
     if (*store == '/' || store[strcspn(store, ":/")] == ':')
         return store;
-    return formatted(arena, "%s/%s", folder, store + (after_prefix(store, "./") ? 2 : 0));
+    return arena_format(arena, "%s/%s", folder, store + (after_prefix(store, "./") ? 2 : 0));
 }
 
 static void parse(Suite *suite, const char *text, const char *path) {
     Arena *arena = &suite->arena;
-    suite->text = formatted(arena, "%s", text);
-    suite->path = formatted(arena, "%s", path);
+    suite->text = arena_format(arena, "%s", text);
+    suite->path = arena_format(arena, "%s", path);
     suite->folder = arena_string(arena, path, MAX((size_t)(strrchr(path, '/') - path), 1));
     suite->name = strrchr(suite->folder, '/') + 1;
     Sections sections = sections_parse(arena, text, path);

@@ -28,16 +28,16 @@ const char *amount_of(Session *session, const CaseValue *value) {
 
 const char *revision_title(Session *session, const Revision *revision) {
     if (revision->has_changes)
-        return formatted(session->arena, "the working tree, on %.8s", revision->commit.hash);
-    return formatted(session->arena, "%s %s", revision_name(session, revision),
-                     revision->commit.subject);
+        return arena_format(session->arena, "the working tree, on %.8s", revision->commit.hash);
+    return arena_format(session->arena, "%s %s", revision_name(session, revision),
+                        revision->commit.subject);
 }
 
 void tell_problem(Session *session, Document *document, const char *start, const char *problem) {
     size_t length = strcspn(problem, "\n");
     document_paragraph(document, TONE_WARN,
-                       formatted(session->arena, "%s%.*s%s", start, (int)length, problem,
-                                 problem[length] ? ":" : "."));
+                       arena_format(session->arena, "%s%.*s%s", start, (int)length, problem,
+                                    problem[length] ? ":" : "."));
     if (problem[length])
         document_code(document, problem + length + 1);
 }
@@ -130,7 +130,7 @@ static void add_case_to_grid(Session *session, const Revision *revision, uint32_
         double ratio = value && unit && unit->value > 0 ? value->value / unit->value : NAN;
         is_complete &= isfinite(logs[i] = log(ratio));
         strings_add(arena, &grid->cells,
-                    !isnan(ratio) ? formatted(arena, "%.3f", ratio)
+                    !isnan(ratio) ? arena_format(arena, "%.3f", ratio)
                     : value       ? amount_of(session, value)
                     : there       ? case_status_names[there->status]
                                   : "-");
@@ -162,16 +162,16 @@ static void tell_grid(Session *session, Document *document, Grid *grid) {
         strings_add_all(arena, &grid->cells, WORDS("Geometric mean", ""));
         for (uint32_t i = 0; i < grid->cards; i++)
             strings_add(arena, &grid->cells,
-                        formatted(arena, "%.3f", exp(grid->log_sums[i] / grid->complete)));
+                        arena_format(arena, "%.3f", exp(grid->log_sums[i] / grid->complete)));
         height++;
     }
     bool is_turned = grid->cards > 3 && grid->cards > grid->cases;
     uint32_t rows = is_turned ? width : height, columns = is_turned ? height : width;
     grid->cells.items[0] = is_turned ? "GPU" : "Case";
     grid->cells.items[1] = "1.000 is";
-    document_paragraph(
-        document, TONE_PLAIN,
-        formatted(arena, "Relative to %s:", session->points.items[grid->first_point].card->label));
+    document_paragraph(document, TONE_PLAIN,
+                       arena_format(arena, "Relative to %s:",
+                                    session->points.items[grid->first_point].card->label));
     uint32_t most = document->style == STYLE_TEXT ? TEXT_COLUMNS : columns;
     for (uint32_t first = 1; first < columns; first += most) {
         uint32_t count = MIN(most, columns - first);
@@ -201,7 +201,7 @@ static void add_plain_rows(Session *session, const Point *point, const CaseSet *
         const char *amount = value ? amount_of(session, value) : case_status_names[of->status];
         const char *origin = value ? origin_names[value->origin] : "";
         if (value && strcmp(value->name, VALUE_TIME) != 0)
-            origin = formatted(arena, "%s, %s", value->name, origin);
+            origin = arena_format(arena, "%s, %s", value->name, origin);
         strings_add_all(arena, cells,
                         WORDS(point_case_label(arena, point, of), amount,
                               amount_of(session, case_value(of, VALUE_ENERGY)),
@@ -223,7 +223,7 @@ static void tell_failures(Session *session, Document *document, const Revision *
                 same_text(result_failure(result), FAILED_TO_BUILD)
                     ? revision_name(session, revision)
                     : point_case_label(session->arena, &session->points.items[i], of);
-            tell_problem(session, document, formatted(session->arena, "Failed: %s: ", whose),
+            tell_problem(session, document, arena_format(session->arena, "Failed: %s: ", whose),
                          of->reason);
         }
     }

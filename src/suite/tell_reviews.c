@@ -18,9 +18,10 @@ static uint32_t limited(const Document *document, uint32_t count, uint32_t most)
 
 static void tell_rest(Session *session, Document *document, uint32_t count) {
     if (count)
-        document_paragraph(document, TONE_PLAIN,
-                           formatted(session->arena, "And %" PRIu32 " more, which %s lists.", count,
-                                     document->style == STYLE_TEXT ? "--format json" : "the page"));
+        document_paragraph(
+            document, TONE_PLAIN,
+            arena_format(session->arena, "And %" PRIu32 " more, which %s lists.", count,
+                         document->style == STYLE_TEXT ? "--format json" : "the page"));
 }
 
 // "1 regressed, 5 unchanged"
@@ -30,10 +31,11 @@ static const char *tally(Session *session, const Review *review, Judged last) {
     for (Judged judged = 0; judged <= last; judged++) {
         if (review->count_of[judged])
             strings_add(arena, &parts,
-                        formatted(arena, "%" PRIu32 " %s", review->count_of[judged],
-                                  judged == JUDGED_NOT_RUN ? "not run" : judged_names[judged]));
+                        arena_format(arena, "%" PRIu32 " %s", review->count_of[judged],
+                                     judged == JUDGED_NOT_RUN ? "not run" : judged_names[judged]));
         if (judged == JUDGED_UNSURE && review->accepted)
-            strings_add(arena, &parts, formatted(arena, "%" PRIu32 " accepted", review->accepted));
+            strings_add(arena, &parts,
+                        arena_format(arena, "%" PRIu32 " accepted", review->accepted));
     }
     return strings_joined(arena, &parts, ", ");
 }
@@ -48,17 +50,17 @@ static Tone tone_of(const Ruling *ruling) {
 }
 
 static const char *threshold_words(Session *session, const ValueChange *value) {
-    const char *percent = formatted(session->arena, "%.3g%%", value->threshold * 100);
+    const char *percent = arena_format(session->arena, "%.3g%%", value->threshold * 100);
     if (value->basis == BASIS_HISTORY || value->basis == BASIS_SAMPLES)
-        return formatted(session->arena, "%s (%s)", percent, basis_names[value->basis]);
+        return arena_format(session->arena, "%s (%s)", percent, basis_names[value->basis]);
     return percent;
 }
 
 static const char *change_words(Session *session, const ValueChange *value) {
-    const char *change = formatted(session->arena, "%s", words_change(value->change).text);
+    const char *change = arena_format(session->arena, "%s", words_change(value->change).text);
     if (value->after->origin != ORIGIN_MEASURED && value->low < value->high)
-        return formatted(session->arena, "%s (%s to %s)", change, words_change(value->low).text,
-                         words_change(value->high).text);
+        return arena_format(session->arena, "%s (%s to %s)", change, words_change(value->low).text,
+                            words_change(value->high).text);
     return change;
 }
 
@@ -129,7 +131,7 @@ static void tell_notes(Session *session, Document *document, const Review *revie
         tell_problem(session, document,
                      ruling->acceptance ? "Accepted: "
                      : is_build         ? "Note: "
-                                        : formatted(session->arena, "Note: %s: ", ruling->label),
+                                        : arena_format(session->arena, "Note: %s: ", ruling->label),
                      note);
     }
 }
@@ -138,7 +140,8 @@ static const char *shortened(Session *session, const Document *document, const c
     if (document->style == STYLE_HTML || strlen(text) <= LONGEST_CAUSES)
         return text;
     const char *end = memrchr(text, '\n', LONGEST_CAUSES);
-    return formatted(session->arena, "%.*s\n...", end ? (int)(end - text) : LONGEST_CAUSES, text);
+    return arena_format(session->arena, "%.*s\n...", end ? (int)(end - text) : LONGEST_CAUSES,
+                        text);
 }
 
 static void tell_causes(Session *session, Document *document, const Review *review) {
@@ -148,8 +151,8 @@ static void tell_causes(Session *session, Document *document, const Review *revi
         if (!*explanation->text && document->style != STYLE_HTML)
             continue;
         document_heading(document, 2,
-                         formatted(session->arena, "Causes in %s",
-                                   session->points.items[explanation->point].label));
+                         arena_format(session->arena, "Causes in %s",
+                                      session->points.items[explanation->point].label));
         if (*explanation->text)
             document_code(document, shortened(session, document, explanation->text));
         if (explanation->page)
@@ -182,16 +185,16 @@ void tell_review(Session *session, Document *document, const Review *review) {
     Arena *arena = session->arena;
     const char *verdict = verdicts[review->verdict];
     if (review->rulings.count)
-        verdict = formatted(arena, "%s: of %s, %s", verdict,
-                            words_plural(review->rulings.count, "case", "cases").text,
-                            tally(session, review, JUDGED_SAME));
+        verdict = arena_format(arena, "%s: of %s, %s", verdict,
+                               words_plural(review->rulings.count, "case", "cases").text,
+                               tally(session, review, JUDGED_SAME));
     if (document->style != STYLE_TEXT)
         document_heading(document, 1, verdict);
     document_paragraph(
         document, TONE_PLAIN,
-        formatted(arena, "Judged %s against %s%s%s.", revision_name(session, review->after),
-                  revision_name(session, review->before), review->relation ? ", " : "",
-                  review->relation ? review->relation : ""));
+        arena_format(arena, "Judged %s against %s%s%s.", revision_name(session, review->after),
+                     revision_name(session, review->before), review->relation ? ", " : "",
+                     review->relation ? review->relation : ""));
     tell_changes(session, document, review);
     uint32_t same = review->quiet;
     if (same && document->style != STYLE_TEXT) {
@@ -200,7 +203,7 @@ void tell_review(Session *session, Document *document, const Review *review) {
         document_unfold(document);
     }
     if (document->style == STYLE_TEXT)
-        document_paragraph(document, TONE_PLAIN, formatted(arena, "%s.", verdict));
+        document_paragraph(document, TONE_PLAIN, arena_format(arena, "%s.", verdict));
 }
 
 static const char *outcome_words(Session *session, const Revision *revision, const Review *review) {
@@ -231,9 +234,9 @@ void tell_history(Session *session, Document *document, const Revisions *revisio
     document_end_table(document);
     for (uint32_t i = 0; i < revisions->count; i++)
         if (review_has_news(&reviews[i])) {
-            document_heading(
-                document, 1,
-                formatted(session->arena, "At %s", revision_title(session, revisions->items[i])));
+            document_heading(document, 1,
+                             arena_format(session->arena, "At %s",
+                                          revision_title(session, revisions->items[i])));
             tell_changes(session, document, &reviews[i]);
         }
 }
@@ -243,19 +246,19 @@ static void tell_culprit(Session *session, Document *document, const Culprit *cu
     const Review *review = &culprit->review;
     document_heading(
         document, 1,
-        formatted(arena, "First bad commit: %s", revision_title(session, review->after)));
+        arena_format(arena, "First bad commit: %s", revision_title(session, review->after)));
     if (culprit->is_drift)
         document_paragraph(
             document, TONE_WARN,
-            formatted(arena,
-                      "No single step passes the threshold. This is where the change "
-                      "since %s does.",
-                      revision_name(session, review->before)));
+            arena_format(arena,
+                         "No single step passes the threshold. This is where the change "
+                         "since %s does.",
+                         revision_name(session, review->before)));
     if (culprit->suspects > 1)
         document_paragraph(
             document, TONE_WARN,
-            formatted(arena, "The %s before it cannot be measured, and may be to blame.",
-                      words_plural(culprit->suspects - 1, "commit", "commits").text));
+            arena_format(arena, "The %s before it cannot be measured, and may be to blame.",
+                         words_plural(culprit->suspects - 1, "commit", "commits").text));
     tell_changes(session, document, review);
 }
 
@@ -266,9 +269,9 @@ void tell_bisection(Session *session, Document *document, const Bisection *bisec
     }
     for (uint32_t i = 0; i < bisection->culprits.count; i++)
         tell_culprit(session, document, &bisection->culprits.items[i]);
-    document_paragraph(document, TONE_PLAIN,
-                       formatted(session->arena,
-                                 "Found %s, by looking at %" PRIu32 " of %" PRIu32 ".",
-                                 words_plural(bisection->culprits.count, "commit", "commits").text,
-                                 bisection->visited, bisection->commits));
+    document_paragraph(
+        document, TONE_PLAIN,
+        arena_format(session->arena, "Found %s, by looking at %" PRIu32 " of %" PRIu32 ".",
+                     words_plural(bisection->culprits.count, "commit", "commits").text,
+                     bisection->visited, bisection->commits));
 }

@@ -26,9 +26,8 @@ bool workplace_open(Workplace *place, Session *session, const Revision *revision
     if (in_place)
         return true;
     const char *top = place->tree.path.bytes;
-    char *folder = formatted(arena, "%s/%s", top, session->subfolder);
-    *strrchr(folder, '/') = '\0';
-    place->folder = folder;
+    const char *folder = arena_format(arena, "%s/%s", top, session->subfolder);
+    place->folder = arena_string(arena, folder, strlen(folder) - strlen("/"));
     return (!revision->has_changes ||
             overlay_apply(arena, session_path(session, OVERLAY_OF_CHANGES), top, error)) &&
            folder_make(place->folder, error) &&
@@ -40,7 +39,8 @@ void workplace_close(Workplace *place) {
 }
 
 const char *workplace_scratch(const Workplace *place, const char *name) {
-    const char *path = formatted(place->session->arena, "%s/%s", place->tree.scratch.bytes, name);
+    const char *path =
+        arena_format(place->session->arena, "%s/%s", place->tree.scratch.bytes, name);
     folder_remove(path);
     return path;
 }
@@ -55,7 +55,7 @@ static const char *quote_log(Arena *arena, const char *log) {
     }
     for (size_t length = strlen(end); length && end[length - 1] == '\n';)
         end[--length] = '\0';
-    return *end ? formatted(arena, "\n%s", last_lines(end, QUOTED_LINES, QUOTED_BYTES)) : "";
+    return *end ? arena_format(arena, "\n%s", last_lines(end, QUOTED_LINES, QUOTED_BYTES)) : "";
 }
 
 static bool check_room(const char *folder, Error *error) {
@@ -73,7 +73,7 @@ bool workplace_run(const Workplace *place, const char *what, const char *const *
     Strings variables = {0};
     strings_add_all(arena, &variables, place->variables.items);
     script_add_variables(arena, values, &variables);
-    strings_add(arena, &variables, formatted(arena, "PWD=%s", place->folder));
+    strings_add(arena, &variables, arena_format(arena, "PWD=%s", place->folder));
     const char *log = workplace_scratch(place, "log");
     Invocation invocation = {.argv = argv,
                              .folder = place->folder,
@@ -83,13 +83,13 @@ bool workplace_run(const Workplace *place, const char *what, const char *const *
     Ending ending;
     *outcome = (Outcome){CASE_FAILED, NULL};
     if (!process_run(&invocation, &ending, error))
-        outcome->reason = formatted(arena, "%s did not start: %s", what, error->message);
+        outcome->reason = arena_format(arena, "%s did not start: %s", what, error->message);
     else if (ending.timed_out)
-        *outcome = (Outcome){CASE_TIMED_OUT, formatted(arena, "%s did not end within %g s%s", what,
-                                                       timeout_s, quote_log(arena, log))};
+        *outcome = (Outcome){CASE_TIMED_OUT, arena_format(arena, "%s did not end within %g s%s",
+                                                          what, timeout_s, quote_log(arena, log))};
     else if (ending.status)
-        outcome->reason = formatted(arena, "%s ended with status %d%s", what, ending.status,
-                                    quote_log(arena, log));
+        outcome->reason = arena_format(arena, "%s ended with status %d%s", what, ending.status,
+                                       quote_log(arena, log));
     else
         outcome->status = CASE_OK;
     return !process_interruption() &&
@@ -104,7 +104,7 @@ static bool install_wheel(Workplace *place, Outcome *outcome, Error *error) {
     Strings pip = {0};
     strings_add_all(arena, &pip,
                     WORDS(suite->python, "-m", "pip", "--python",
-                          formatted(arena, "%s/bin/python", environment), "install",
+                          arena_format(arena, "%s/bin/python", environment), "install",
                           "--disable-pip-version-check", "--no-input"));
     Strings used = {0};
     for (uint32_t i = 0; i < suite->wheel.count; i++)
@@ -119,9 +119,9 @@ static bool install_wheel(Workplace *place, Outcome *outcome, Error *error) {
                             &place->values, suite->build_timeout_s, outcome, error) &&
               (outcome->status != CASE_OK || workplace_run(place, "pip", pip.items, &place->values,
                                                            suite->build_timeout_s, outcome, error));
-    strings_add(arena, &place->variables, formatted(arena, "VIRTUAL_ENV=%s", environment));
+    strings_add(arena, &place->variables, arena_format(arena, "VIRTUAL_ENV=%s", environment));
     strings_add(arena, &place->variables,
-                formatted(arena, "PATH=%s/bin:%s", environment, path ? path : "/usr/bin:/bin"));
+                arena_format(arena, "PATH=%s/bin:%s", environment, path ? path : "/usr/bin:/bin"));
     return ok;
 }
 

@@ -89,14 +89,14 @@ static void results_of_another_model_are_stale(void **state) {
                                             .variables = WORDS(WITHOUT_GIT_VARIABLES)},
                               &error));
     Arena arena = {0};
-    Request request = {.suite = formatted(&arena, "%s/" SUITE_FILE, folder.bytes)};
+    Request request = {.suite = arena_format(&arena, "%s/" SUITE_FILE, folder.bytes)};
     assert_true(file_write_text(request.suite, "[benchmark a]\nrun = x\n", &error));
     Session session;
     assert_true(session_open(&session, &request, NULL, NULL, &error));
     static const char *const versions[] = {WARPGAUGE_VERSION, "0.0.1"};
     Revisions revisions = {0};
     for (size_t i = 0; i < COUNT_OF(versions); i++) {
-        GitCommit commit = {.hash = formatted(&arena, "%040zu", i), .subject = ""};
+        GitCommit commit = {.hash = arena_format(&arena, "%040zu", i), .subject = ""};
         Revision *revision = *LIST_PUSH(&arena, revisions) = revision_of(&session, &commit);
         CaseSet set = {0};
         assert_true(case_set_add(&set, &(Case){.benchmark = "a"}, &error) &&
