@@ -183,7 +183,10 @@ static const char *find_default_branch(Session *session, Error *error) {
     Arena *arena = session->arena;
     const char *named = git_ask(
         session->root, WORDS("symbolic-ref", "--short", "refs/remotes/origin/HEAD"), arena, error);
-    if (named && after_prefix(named, "origin/"))
+    // A clone of one branch, as any shallow one is, takes that branch for origin's default.
+    const char *fetched =
+        git_ask(session->root, WORDS("config", "--get-all", "remote.origin.fetch"), arena, error);
+    if (named && after_prefix(named, "origin/") && (!fetched || strchr(fetched, '*')))
         return after_prefix(named, "origin/");
     for (size_t i = 0; i < COUNT_OF(usual); i++)
         if (look_up(session, arena_format(arena, "refs/heads/%s", usual[i])) ||
@@ -191,7 +194,7 @@ static const char *find_default_branch(Session *session, Error *error) {
             return usual[i];
     error_set(error, ERROR_NOT_FOUND,
               "there is no branch main or master; name the base, or set `base` in the suite file "
-              "(in CI, check out with fetch-depth: 0)");
+              "(in CI, fetch that branch too, or check out with fetch-depth: 0)");
     return NULL;
 }
 

@@ -53,6 +53,31 @@ class Checking(ProjectTest):
         self.write({"time": 2001})
         self.assertEqual(self.check("HEAD")["baseline"], last)
 
+    def test_a_clone_of_one_branch_is_not_its_own_base(self):
+        fork = self.begin()
+        self.git("checkout", "--quiet", "-b", "topic")
+        self.commit("Slow", time=2000)
+        self.commit("Harmless")
+        clone = self.outside / "clone"
+        self.git("clone", "--quiet", "--single-branch", "--branch", "topic", ".", clone)
+        suite = ("--suite", clone / "warpgauge.ini")
+        self.refused(["bench", "check", *suite], "fetch that branch")
+        self.git("-C", clone, "fetch", "--quiet", "origin", "main:refs/remotes/origin/main")
+        self.assertEqual(self.check(*suite, status=1)["baseline"], fork)
+
+    def test_a_share_of_the_cases_may_be_unsure(self):
+        def results(first):
+            means = [first, 1, 1, 1]
+            rows = [{"command": str(i), "times": [mean]} for i, mean in enumerate(means)]
+            return {"out.json": json.dumps({"results": rows})}
+
+        suite = "[benchmark real]\non = native\nrun = cp out.json {results}\n"
+        self.commit("Begin", {"warpgauge.ini": suite, **results(1)})
+        self.write(results(1.05))
+        self.assertIn("allow_unsure", self.warpgauge("bench", "check", status=4).stdout)
+        self.write({"warpgauge.ini": "[suite]\nallow_unsure = 25%\n" + suite})
+        self.assertEqual(changes(self.check()), {"real/0": "unsure"})
+
     def test_a_fork_writes_nothing_to_the_store(self):
         self.begin()
         self.warpgauge("bench")
