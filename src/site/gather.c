@@ -174,7 +174,7 @@ static void take_set(Gatherer *gatherer, const CaseSet *set) {
 // Into site->runs.
 static void read_runs(Site *site, StorePlace place, const char *commit) {
     stored_runs_release(&site->runs);
-    site->runs = (StoredRuns){0};
+    site->runs = (StoredRuns){.keeps_versions = true};
     site_require(site, store_read(site->options.store, place, &commit, commit != NULL, &site->runs,
                                   site_error(site)));
     for (uint32_t i = 0; i < site->runs.damaged.count; i++)

@@ -81,6 +81,18 @@ static void load_pieces(Gathering *gathering, Error *error) {
         qsort(gathering->pieces.items, gathering->pieces.count, sizeof(Piece), by_rank_and_date);
 }
 
+static bool can_merge(const StoredRuns *runs, const CaseSet *earlier, const CaseSet *later) {
+    if (setting_difference(&earlier->info, &later->info))
+        return false;
+    for (uint32_t i = 0; runs->keeps_versions && i < later->cases.count; i++) {
+        const Case *now = &later->cases.items[i], *then = case_set_find(earlier, now->key);
+        if (then && then->status == CASE_OK && then->version && now->version &&
+            strcmp(then->version, now->version))
+            return false;
+    }
+    return true;
+}
+
 static void gather(void *context) {
     Gathering *gathering = context;
     StoredRuns *runs = gathering->runs;
@@ -95,8 +107,7 @@ static void gather(void *context) {
         if (i && piece->rank != piece[-1].rank)
             first_of_commit = runs->sets.count;
         uint32_t same = first_of_commit;
-        while (same < runs->sets.count &&
-               setting_difference(&runs->sets.items[same].info, &piece->set.info))
+        while (same < runs->sets.count && !can_merge(runs, &runs->sets.items[same], &piece->set))
             same++;
         if (same < runs->sets.count) {
             check(gathering, case_set_merge(&runs->sets.items[same], &piece->set, error));

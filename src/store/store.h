@@ -77,13 +77,14 @@ bool store_load(Store *store, const StoreEntry *entry, CaseSet *set, Error *erro
 
 typedef struct {
     Arena arena;
+    bool keeps_versions; // set by the caller: a rerun of another version goes to another set
     LIST(CaseSet) sets;
     LIST(const char *) damaged; // a message for each object that was left out; tell the user
 } StoredRuns;
 
 // Appends a set for each commit and setting, in the order of `commits`, with its shards and reruns
 // merged. With no commits it takes all of the place. SHELF_COMMITS finds releases' results too.
-// `runs` starts zeroed, and must be released whether or not this succeeds.
+// `runs` starts empty, and must be released whether or not this succeeds.
 bool store_read(Store *store, StorePlace place, const char *const *commits, uint32_t commit_count,
                 StoredRuns *runs, Error *error);
 void stored_runs_release(StoredRuns *runs);

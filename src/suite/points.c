@@ -75,9 +75,10 @@ static Point start_point(Suite *suite, const Benchmark *benchmark, uint64_t file
     const char *texts[] = {benchmark->version, benchmark->results, suite->build, suite->python};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         definition = digest_text(definition, texts[i]);
+    const char *name = digest_name(arena, digest_list(definition, &suite->wheel));
     return (Point){.benchmark = benchmark,
-                   .version = benchmark->version ? benchmark->version : digest_name(arena, run),
-                   .definition = digest_name(arena, digest_list(definition, &suite->wheel)),
+                   .version = benchmark->version ? benchmark->version : name,
+                   .definition = name,
                    .limits =
                        arena_format(arena, "%g %g", benchmark->timeout_s, suite->build_timeout_s)};
 }

@@ -95,6 +95,14 @@ class Commits(ProjectTest):
         self.assertEqual(self.times("--all"), [1000, 1000])
         self.write({"bench/run": script + "3"})
         self.assertEqual(self.times("--all"), [3000, 3000])
+        # A benchmark that does more is no regression, least of all at the baseline of its check.
+        self.commit("Slower", time=1100)
+        self.warpgauge("bench")
+        self.commit("Work harder", {"bench/run": script + "9"})
+        self.warpgauge("bench", "check")
+        (found,) = self.asked("publish", "--list")["ranges"]
+        self.assertEqual(found["subject"], "Slower")
+        self.assertAlmostEqual(found["changes"][0]["change_percent"], 10)
 
     def test_failures_and_time_outs_are_recorded_and_passed_over(self):
         slow = "[benchmark slow]\nrun = sleep 600 & echo $! > $TRACE.pid; wait\ntimeout = 2s\n"
