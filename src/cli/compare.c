@@ -7,21 +7,30 @@
 #include "report/cases.h"
 #include "store/past.h"
 
-enum { OPTION_THRESHOLD = OPTION_OWN, OPTION_STORE, OPTION_SETTING, OPTION_ACROSS };
+enum {
+    OPTION_THRESHOLD = OPTION_OWN,
+    OPTION_STORE,
+    OPTION_SETTING,
+    OPTION_ACROSS,
+    OPTION_UNSURE,
+    OPTION_KERNELS
+};
 
 static const int statuses[] = {[VERDICT_FINE] = EXIT_FINE,
                                [VERDICT_REGRESSION] = EXIT_REGRESSION,
                                [VERDICT_NONE] = EXIT_NO_VERDICT};
 
-static double threshold_percent = 1;
+static double threshold_percent = 1, unsure_percent;
 static const char *store_location, *setting;
-static bool across_settings;
+static bool across_settings, by_kernel;
 
 static bool take_option(int option, const char *value, Error *error) {
     switch (option) {
     case OPTION_STORE: store_location = value; return true;
     case OPTION_SETTING: setting = value; return true;
     case OPTION_ACROSS: across_settings = true; return true;
+    case OPTION_KERNELS: by_kernel = true; return true;
+    case OPTION_UNSURE: return parse_unsure(value, &unsure_percent, error);
     default: return parse_threshold(value, &threshold_percent, error);
     }
 }
@@ -74,6 +83,7 @@ static int compare_cases(const Arguments *arguments) {
     JudgeOptions judging = {.threshold = threshold_percent / 100,
                             .history = past.sets.items,
                             .history_count = past.sets.count,
+                            .unsure_share = unsure_percent / 100,
                             .across_settings = across_settings};
     ok = ok && case_comparison_make(&comparison, &before, &after, &judging, &error) &&
          report_case_comparison(&output, &comparison, &error);
@@ -81,6 +91,10 @@ static int compare_cases(const Arguments *arguments) {
         say_each("warning", comparison.warnings.items, comparison.warnings.count);
         say_each("no verdict", comparison.obstacles.items, comparison.obstacles.count);
     }
+    fflush(stdout);
+    if (ok && comparison.count_of[JUDGED_REGRESSED] && names_launches(arguments->operands[0]) &&
+        names_launches(arguments->operands[1]))
+        say("--kernels gives the causes");
     int status = ok ? statuses[comparison.verdict] : fail_with(&error);
     case_comparison_release(&comparison);
     stored_runs_release(&past);
@@ -95,9 +109,11 @@ static int execute(const Arguments *arguments) {
         return fail_usage(&compare_command, "takes two profiles, the old and the new");
     if (setting && !store_location)
         return fail_usage(&compare_command, "takes --setting only with --store");
+    if (by_kernel && (store_location || across_settings))
+        return fail_usage(&compare_command, "takes --kernels only for two profiles of one setting");
     bool of_cases = store_location || across_settings || names_cases(arguments->operands[0]) ||
                     names_cases(arguments->operands[1]);
-    return of_cases ? compare_cases(arguments) : compare_kernels(arguments);
+    return of_cases && !by_kernel ? compare_cases(arguments) : compare_kernels(arguments);
 }
 
 static const Option options[] = {
@@ -110,6 +126,10 @@ static const Option options[] = {
     {OPTION_SETTING, "setting", "TEXT",
      "the machine, environment or GPU to take, where it has several"},
     {OPTION_ACROSS, "across-settings", NULL, "judge even if those differ, with a warning"},
+    {OPTION_UNSURE, "allow-unsure", "PERCENT",
+     "so many of the cases may be unsure, and the verdict still fine (default 0)"},
+    {OPTION_KERNELS, "kernels", NULL,
+     "of two runs of a stock suite, compare the kernels and not the cases"},
     {0},
 };
 

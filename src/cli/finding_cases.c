@@ -12,6 +12,22 @@ bool names_cases(const char *operand) {
     return !stat(operand, &status) && S_ISREG(status.st_mode) && results_recognize(operand);
 }
 
+bool names_launches(const char *operand) {
+    Error ignored;
+    Summary summary = {0};
+    Profile *profile = profile_open(operand, &ignored);
+    bool has_launches = profile && summary_read(&summary, profile, &ignored) && summary.launches;
+    summary_release(&summary);
+    profile_close(profile);
+    return has_launches;
+}
+
+bool parse_unsure(const char *value, double *percent, Error *error) {
+    return (parse_percent(value, percent) && *percent <= 100) ||
+           error_set(error, ERROR_INVALID,
+                     "--allow-unsure takes a percentage of the cases, such as 5, not '%s'", value);
+}
+
 void say_damaged(const StoredRuns *runs) {
     for (uint32_t i = 0; i < runs->damaged.count; i++)
         say("left out %s", runs->damaged.items[i]);

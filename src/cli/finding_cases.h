@@ -12,4 +12,10 @@ bool cases_find(const char *operand, Store *store, const char *setting, const Ca
 // Whether it is a file of benchmark results, ours or another tool's.
 bool names_cases(const char *operand);
 
+// Whether it is a profile with launches, as that of a stock suite is beside its cases.
+bool names_launches(const char *operand);
+
+// The value of --allow-unsure.
+bool parse_unsure(const char *value, double *percent, Error *error);
+
 void say_damaged(const StoredRuns *runs);

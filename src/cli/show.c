@@ -76,10 +76,12 @@ static int execute(const Arguments *arguments) {
         return fail_usage(&show_command, "takes --setting only with --store");
     if (!store_location && operands_have_passes(arguments))
         return show_passes(arguments, &view);
-    if (store_location || names_cases(arguments->operands[0]))
+    const char *path = arguments->operands[0];
+    bool wants_kernels = view.kernel || view.table != TABLE_LAUNCHES;
+    if (store_location || (names_cases(path) && !(wants_kernels && names_launches(path))))
         return show_cases(arguments);
     Error error;
-    Profile *profile = profile_open(arguments->operands[0], &error);
+    Profile *profile = profile_open(path, &error);
     if (!profile)
         return fail_with(&error);
     Summary summary;

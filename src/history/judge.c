@@ -248,20 +248,31 @@ static void compare(void *context) {
 
 bool case_comparison_make(CaseComparison *comparison, const CaseSet *before, const CaseSet *after,
                           const JudgeOptions *options, Error *error) {
-    *comparison =
-        (CaseComparison){.before = before, .after = after, .threshold = options->threshold};
+    *comparison = (CaseComparison){.before = before,
+                                   .after = after,
+                                   .threshold = options->threshold,
+                                   .unsure_share = options->unsure_share};
     Judge judge = {comparison, options, .arena = &comparison->arena};
     return run_guarded(&comparison->arena, compare, &judge, error);
 }
 
+bool unsure_are_allowed(const uint32_t count_of[JUDGED_COUNT], double share) {
+    double compared = (double)count_of[JUDGED_REGRESSED] + count_of[JUDGED_UNSURE] +
+                      count_of[JUDGED_IMPROVED] + count_of[JUDGED_SAME];
+    return count_of[JUDGED_UNSURE] <= share * compared * (1 + 1e-12);
+}
+
 void case_comparison_conclude(CaseComparison *comparison) {
-    Judged worst = JUDGED_SAME;
+    uint32_t counts[JUDGED_COUNT] = {0};
     for (uint32_t i = 0; i < comparison->cases.count; i++)
-        if (!comparison->cases.items[i].is_accepted)
-            worst = MIN(worst, comparison->cases.items[i].judged);
-    comparison->verdict = comparison->obstacles.count || worst == JUDGED_UNSURE ? VERDICT_NONE
-                          : worst <= JUDGED_REGRESSED                           ? VERDICT_REGRESSION
-                                                                                : VERDICT_FINE;
+        counts[comparison->cases.items[i].judged] += !comparison->cases.items[i].is_accepted;
+    if (comparison->obstacles.count)
+        comparison->verdict = VERDICT_NONE;
+    else if (counts[JUDGED_BROKEN] || counts[JUDGED_REGRESSED])
+        comparison->verdict = VERDICT_REGRESSION;
+    else
+        comparison->verdict =
+            unsure_are_allowed(counts, comparison->unsure_share) ? VERDICT_FINE : VERDICT_NONE;
 }
 
 void case_comparison_release(CaseComparison *comparison) {

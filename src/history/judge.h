@@ -64,25 +64,29 @@ typedef struct {
     // Earlier runs, oldest first, from which noise is learnt. Other settings are passed over.
     const CaseSet *history;
     uint32_t history_count;
+    double unsure_share;  // so many of the compared cases may be unsure, as a fraction
     bool across_settings; // a different machine, GPU or model is a warning, and no obstacle
 } JudgeOptions;
 
 typedef struct {
     Arena arena;
     const CaseSet *before, *after;
-    double threshold;
+    double threshold, unsure_share;
     LIST(CaseChange) cases; // by judgement, then the largest change first
     uint32_t count_of[JUDGED_COUNT];
     LIST(const char *) obstacles; // why nothing can be concluded
     LIST(const char *) warnings;
-    // None with an obstacle; else a regression if a case is broken or regressed; else none if one
-    // is unsure; else fine. Accepted cases do not count.
+    // None with an obstacle; else a regression if a case is broken or regressed; else none if too
+    // many are unsure; else fine. Accepted cases do not count.
     Verdict verdict;
 } CaseComparison;
 
 // The sets must outlive the comparison. Release it whether or not this succeeds.
 bool case_comparison_make(CaseComparison *comparison, const CaseSet *before, const CaseSet *after,
                           const JudgeOptions *options, Error *error);
+
+// Whether the unsure cases are within their share of those that were compared.
+bool unsure_are_allowed(const uint32_t count_of[JUDGED_COUNT], double share);
 
 // Finds the verdict again, after cases were accepted.
 void case_comparison_conclude(CaseComparison *comparison);

@@ -131,10 +131,13 @@ static void print_verdict(FILE *file, const CaseComparison *comparison) {
     print_each(file, "No verdict: ", comparison->obstacles.items, comparison->obstacles.count);
     if (comparison->obstacles.count)
         return;
-    if (comparison->verdict == VERDICT_FINE) {
+    if (comparison->verdict == VERDICT_FINE && counts[JUDGED_UNSURE]) {
+        fprintf(file, "Fine: nothing is surely worse, and being unsure of %s is allowed.\n",
+                words_plural(counts[JUDGED_UNSURE], "case", "cases").text);
+    } else if (comparison->verdict == VERDICT_FINE) {
         fputs("Fine: nothing is worse by more than its threshold.\n", file);
     } else if (comparison->verdict == VERDICT_NONE) {
-        fprintf(file, "No verdict: unsure of %s.\n",
+        fprintf(file, "No verdict: unsure of %s. Measure again, or see --allow-unsure.\n",
                 words_plural(counts[JUDGED_UNSURE], "case", "cases").text);
     } else {
         fputs("Regression:", file);

@@ -121,6 +121,8 @@ static bool take_suite_key(Reader *reader, Suite *suite) {
         suite->build = take_build(reader);
     else if (key_is(reader, "build_timeout"))
         suite->build_timeout_s = take_seconds(reader);
+    else if (key_is(reader, "allow_unsure"))
+        suite->unsure_share = fmin(take_fraction(reader, "all"), 1);
     else if (key_is(reader, "wheel"))
         suite->wheel = take_list(reader, false);
     else if (key_is(reader, "benchmark_files"))

@@ -168,9 +168,10 @@ static void conclude(Session *session, Review *review) {
                         counts[JUDGED_IMPROVED] || counts[JUDGED_FIXED] || counts[JUDGED_SAME];
     if (!has_compared && !review->obstacles.count)
         strings_add(arena, &review->obstacles, "no case has results on both sides");
-    review->verdict = is_worse                                           ? VERDICT_REGRESSION
-                      : review->obstacles.count || counts[JUDGED_UNSURE] ? VERDICT_NONE
-                                                                         : VERDICT_FINE;
+    bool is_sure = unsure_are_allowed(counts, session->suite.unsure_share);
+    review->verdict = is_worse                              ? VERDICT_REGRESSION
+                      : review->obstacles.count || !is_sure ? VERDICT_NONE
+                                                            : VERDICT_FINE;
 }
 
 bool review_make(Session *session, const Revision *before, const Revision *after,

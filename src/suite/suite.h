@@ -60,7 +60,8 @@ typedef struct {
     const char *python; // python3
     Strings wheel, benchmark_files, slurm;
     double build_timeout_s;
-    double threshold; // a fraction, for the whole suite: 0.01
+    double threshold;    // a fraction, for the whole suite: 0.01
+    double unsure_share; // of the cases, which may be unsure in a check that passes
     LIST(Benchmark) benchmarks;
     Acceptances acceptances;
 } Suite;

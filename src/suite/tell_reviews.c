@@ -196,6 +196,10 @@ void tell_review(Session *session, Document *document, const Review *review) {
                      revision_name(session, review->before), review->relation ? ", " : "",
                      review->relation ? review->relation : ""));
     tell_changes(session, document, review);
+    if (review->verdict == VERDICT_NONE && !review->obstacles.count)
+        document_paragraph(document, TONE_PLAIN,
+                           "Noise alone leaves a few cases of a large suite unsure. Measure again, "
+                           "or put a line such as allow_unsure = 10% in [suite].");
     uint32_t same = review->quiet;
     if (same && document->style != STYLE_TEXT) {
         document_fold(document, words_plural(same, "unchanged case", "unchanged cases").text);

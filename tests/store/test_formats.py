@@ -152,6 +152,16 @@ class Formats(StoreTest):
         self.refused(["import", FILES / "asv", "-o", "no.wgp"], "another commit", "--store")
         self.assertEqual(list(self.folder.glob("no.wgp*")), [])
 
+    def test_a_share_of_the_cases_may_be_unsure(self):
+        old = dict.fromkeys("abcdefghij", 1)
+        compare = ["compare", self.timings("old.json", old), "new.json", "--allow-unsure"]
+        self.timings("new.json", {**old, "a": 1.05})
+        self.warpgauge(*compare, "9", status=4)
+        self.assertIn("unsure of 1 case is allowed", self.warpgauge(*compare, "10%").stdout)
+        self.timings("new.json", {**old, "a": 1.05, "b": 2})
+        self.warpgauge(*compare, "100", status=1)
+        self.refused([*compare, "101"], "percentage")
+
     def test_names_stay_text(self):
         old = self.timings("old.json", {"=1+1\x1b[2J": 1})
         new = self.timings("new.json", {"=1+1\x1b[2J": 2})

@@ -1,5 +1,7 @@
 """`bench check`, `bench accept` and `bisect`."""
 
+import json
+
 from project import SUITE, ProjectTest, changes
 
 ONE = "one on a100"
