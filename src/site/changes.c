@@ -7,17 +7,16 @@
 #define EXACT_THRESHOLD 0.01
 #define LEAST_MEASURED_THRESHOLD 0.02
 
-// A case of a stock suite is named BENCHMARK/CASE.
-const Benchmark *declaration_of(const Site *site, const SiteCase *of) {
+const Benchmark *declaration_named(const Site *site, const char *name) {
     const Suite *suite = site->options.suite;
-    const char *name = site->benchmarks.items[of->benchmark].name;
-    for (uint32_t i = 0; suite && i < suite->benchmarks.count; i++) {
-        const Benchmark *each = &suite->benchmarks.items[i];
-        size_t length = strlen(each->name);
-        if (!strncmp(each->name, name, length) && (!name[length] || name[length] == '/'))
-            return each;
-    }
+    for (uint32_t i = 0; suite && i < suite->benchmarks.count; i++)
+        if (after_benchmark_name(name, suite->benchmarks.items[i].name))
+            return &suite->benchmarks.items[i];
     return NULL;
+}
+
+const Benchmark *declaration_of(const Site *site, const SiteCase *of) {
+    return declaration_named(site, site->benchmarks.items[of->benchmark].name);
 }
 
 static double threshold_of(const Site *site, const SiteCase *of, const Stretch *stretch) {

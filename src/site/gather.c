@@ -1,5 +1,4 @@
 // Reads the store a commit at a time, and keeps of each result only what a site shows.
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,9 +64,6 @@ static uint32_t benchmark_of(Gatherer *gatherer, const char *name) {
         return place;
     SiteBenchmark *benchmark = LIST_PUSH(&site->arena, site->benchmarks);
     benchmark->name = arena_copy(&site->arena, name);
-    // Names may hold anything, so they stay out of paths.
-    benchmark->file =
-        arena_format(&site->arena, HISTORY_FOLDER "/%016" PRIx64 ".js", hash_text(1, name));
     names_put(&gatherer->benchmarks, &site->arena, benchmark->name, strlen(name),
               site->benchmarks.count - 1);
     return site->benchmarks.count - 1;
@@ -81,8 +77,9 @@ static SiteCase *case_of(Gatherer *gatherer, const Case *source) {
     if (place != NAME_MISSING)
         return gatherer->all_cases.items[place];
     SiteCase *made = ARENA_NEW(arena, SiteCase, 1);
-    names_put(&gatherer->cases, arena, arena_copy(arena, source->key), length,
-              gatherer->all_cases.count);
+    const char *key = arena_copy(arena, source->key);
+    names_put(&gatherer->cases, arena, key, length, gatherer->all_cases.count);
+    made->key = key + strlen(source->benchmark);
     *LIST_PUSH(arena, gatherer->all_cases) = made;
     case_label(source, &site->text);
     made->label = site_keep_text(site);
@@ -102,26 +99,37 @@ static bool are_alike(Origin a, Origin b) {
            (b == ORIGIN_PROJECTED ? ORIGIN_SIMULATED : b);
 }
 
-static Stretch *stretch_of(Gatherer *gatherer, SiteCase *of, uint32_t setting, const char *version,
-                           const CaseValue *value) {
+Stretch *stretch_find(SiteCase *of, const Stretch *like) {
     for (uint32_t i = 0; i < of->stretches.count; i++) {
         Stretch *each = &of->stretches.items[i];
-        if (each->setting == setting && !strcmp(each->name, value->name) &&
-            same_text(each->version, version) && !strcmp(each->unit, value->unit) &&
-            are_alike(each->origin, value->origin)) {
-            each->origin = value->origin == ORIGIN_PROJECTED ? value->origin : each->origin;
+        if (each->setting == like->setting && !strcmp(each->name, like->name) &&
+            same_text(each->version, like->version) && !strcmp(each->unit, like->unit) &&
+            are_alike(each->origin, like->origin)) {
+            each->origin = like->origin == ORIGIN_PROJECTED ? like->origin : each->origin;
             return each;
         }
     }
-    Stretch *made = LIST_PUSH(&gatherer->site->arena, of->stretches);
-    *made = (Stretch){.name = shared_text(gatherer, value->name, SIZE_MAX),
-                      .unit = shared_text(gatherer, value->unit, SIZE_MAX),
-                      .version = shared_text(gatherer, version, SIZE_MAX),
-                      .setting = setting,
-                      .origin = value->origin,
-                      .better = value->better,
-                      .is_aside = value->is_aside};
-    return made;
+    return NULL;
+}
+
+static Stretch *stretch_of(Gatherer *gatherer, SiteCase *of, uint32_t setting, const char *version,
+                           const CaseValue *value) {
+    Stretch like = {.name = value->name,
+                    .unit = value->unit,
+                    .version = version,
+                    .setting = setting,
+                    .origin = value->origin,
+                    .better = value->better,
+                    .is_aside = value->is_aside};
+    Stretch *found = stretch_find(of, &like);
+    if (found)
+        return found;
+    like.name = shared_text(gatherer, like.name, SIZE_MAX);
+    like.unit = shared_text(gatherer, like.unit, SIZE_MAX);
+    like.version = shared_text(gatherer, like.version, SIZE_MAX);
+    found = LIST_PUSH(&gatherer->site->arena, of->stretches);
+    *found = like;
+    return found;
 }
 
 static void take_case(Gatherer *gatherer, const Case *source, uint32_t commit, uint32_t setting) {

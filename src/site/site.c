@@ -42,6 +42,7 @@ static void read_all(Site *site, const void *unused) {
     (void)unused;
     gather_history(site);
     gather_pulls(site);
+    name_benchmarks(site);
     arrange_lines(site, order_commits(site));
     find_changes(site);
     find_failures(site);

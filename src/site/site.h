@@ -76,6 +76,7 @@ typedef struct {
 
 typedef struct {
     const char *label;
+    const char *key;            // a Case's, without the benchmark's name
     uint32_t benchmark, number; // the latter within the benchmark
     LIST(Parameter) parameters;
     LIST(Stretch) stretches;

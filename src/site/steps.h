@@ -33,6 +33,12 @@ uint64_t hash_text(uint64_t hash, const char *text);
 void gather_history(Site *site);
 void gather_pulls(Site *site);
 
+// Joins those that are one benchmark under several names, and gives each its file.
+void name_benchmarks(Site *site);
+
+// The case's stretch whose values may be compared with those of `like`, or NULL.
+Stretch *stretch_find(SiteCase *of, const Stretch *like);
+
 // Sorts the commits, and gives the new place of each.
 const uint32_t *order_commits(Site *site);
 
@@ -44,7 +50,8 @@ void find_failures(Site *site);
 void find_acceptances(Site *site);
 void group_changes(Site *site);
 
-// The suite's benchmark that gave the case, or NULL.
+// The suite's benchmark that gave the name or the case, or NULL.
+const Benchmark *declaration_named(const Site *site, const char *name);
 const Benchmark *declaration_of(const Site *site, const SiteCase *of);
 
 static inline bool is_judged(const Site *site, const Stretch *stretch, uint32_t commit) {

@@ -210,6 +210,8 @@ static void take_benchmark(Suite *suite, const Section *section, const Benchmark
             benchmark.results = take_text(&reader);
         else if (key_is(&reader, "version"))
             benchmark.version = take_text(&reader);
+        else if (key_is(&reader, "formerly"))
+            benchmark.former_names = take_distinct(&reader);
         else if (take_stock_suite_key(&reader, &stock_options))
             card = reader;
         else if (!take_shared_key(&reader, &benchmark))

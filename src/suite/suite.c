@@ -35,6 +35,13 @@ bool axis_check_gpu_key(Axis *axis, Error *error) {
     return true;
 }
 
+const char *after_benchmark_name(const char *whole, const char *name) {
+    size_t length = strlen(name);
+    return !strncmp(whole, name, length) && (!whole[length] || whole[length] == '/')
+               ? whole + length
+               : NULL;
+}
+
 double benchmark_threshold(const Benchmark *benchmark, const char *value) {
     double general = DEFAULT_THRESHOLD, of_time = -1, particular = -1;
     bool is_kernel = value && after_prefix(value, VALUE_OF_KERNEL);

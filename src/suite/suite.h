@@ -28,6 +28,7 @@ typedef struct {
     const char *name, *run;
     const char *results; // the file that a native benchmark writes, unless it is {results}
     const char *version;
+    Strings former_names;
     RunsOn on;
     Strings gpus;
     Strings options; // for `run` or `record`, with those that other keys stand for
@@ -84,6 +85,9 @@ void axes_put(Arena *arena, Axes *axes, Axis axis);
 
 // Checks the key and its values against the description's rules, and respells the key.
 bool axis_check_gpu_key(Axis *axis, Error *error);
+
+// What follows a benchmark's name in that of one of its cases: "" or "/CASE". Otherwise NULL.
+const char *after_benchmark_name(const char *whole, const char *name);
 
 double benchmark_threshold(const Benchmark *benchmark, const char *value);
 

@@ -129,6 +129,23 @@ class Changes(SiteTest):
         listed = self.warpgauge("publish", "--list", "--format", "csv").stdout
         self.assertEqual([row["case"] for row in csv.DictReader(io.StringIO(listed))], ["tight"])
 
+    def test_a_benchmark_keeps_its_imported_past_and_its_former_names(self):
+        suite = "[benchmark new]\nrun = true\nformerly = old\n[benchmark other]\nrun = true\n"
+        (self.folder / "warpgauge.ini").write_text(suite)
+        names = ["scan", "scan", "old/scan", "new/scan"]
+        gpus, times = ["real", "real", "a100", "a100"], [100, 200, 10, 11]
+        runs = [
+            run(i, case(names[i], times[i], {"n": ("1e3", "1000")[i % 2]}), gpu=gpus[i])
+            for i in range(4)
+        ]
+        doubtful = [case(name, 1) for name in ("sort", "new/sort", "other/sort")]
+        self.fill([*runs, run(3, *doubtful, case("example", status="failed"))])
+        found = [(c["benchmark"], c["target"], c["old"], c["new"]) for c in self.changes()]
+        self.assertEqual(found, [("new/scan", "real", 100, 200), ("new/scan", "a100", 10, 11)])
+        published = self.publish("-o", "site")
+        self.assertEqual(published["benchmarks"], 4)
+        self.assertIn("sort may be the past of new/sort or of other/sort", published["warnings"][0])
+
 
 class Order(SiteTest):
     def test_parents_settle_equal_dates(self):

@@ -222,6 +222,9 @@ param.v = {listed}
         (case,) = self.asked("bench", "--machine", "a")["commits"][0]["cases"]
         self.assertEqual(case["benchmark"], "real/sort")
         self.assertAlmostEqual(case["values"][0]["value"], 5e8)
+        # What was imported before there was a suite is the same benchmark's past.
+        self.warpgauge("import", "out.json", "--commit", "HEAD", "--store", ".warpgauge/store")
+        self.assertEqual(self.asked("publish", "--list")["benchmarks"], 1)
         self.write({"out.json": results(0.75)})
         done = self.warpgauge("bench", "check", "--machine", "b", status=1)
         self.assertIn("another machine", done.stderr)
