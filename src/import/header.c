@@ -346,7 +346,8 @@ static _Noreturn void refuse_headerless(const Table *table, Nearest nearest) {
         importer_refuse(importer, "no column is called 'kernel' or 'name'; say which holds the "
                                   "kernels' names with --rename COLUMN=kernel");
     importer_refuse(importer,
-                    "it is not a PyTorch trace, a Nsight Systems database, or CSV with a header "
+                    "it holds no known benchmark results, and is not a PyTorch trace, a Nsight "
+                    "Systems database, or CSV with a header "
                     "such as kernel,grid,block,time_us; profilers need --csv or --format csv, "
                     "other titles --rename, and rows without a header --columns");
 }

@@ -28,9 +28,14 @@ void describe_change(const SiteChange *change, Text *text) {
         text_format(text, "fails%s%.*s", *reason ? ": " : "", (int)strcspn(reason, "\n"), reason);
         return;
     }
+    static const char *const words[][2] = {{VALUE_TIME, "time"},
+                                           {VALUE_HOST_TIME, "host time"},
+                                           {VALUE_ENERGY, "energy"},
+                                           {VALUE_PEAK_MEMORY, "peak memory"}};
     const char *name = change->stretch->name;
-    text_format(text, "%s %s   ", words_change(change_size(change)).text,
-                !strcmp(name, VALUE_TIME) ? "time" : name);
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        name = strcmp(name, words[i][0]) ? name : words[i][1];
+    text_format(text, "%s %s   ", words_change(change_size(change)).text, name);
     case_amount(change->before, change->stretch->unit, text);
     text_format(text, " -> ");
     case_amount(change->after, change->stretch->unit, text);

@@ -44,7 +44,8 @@ static void rule_on_failure(Reviewer *reviewer, uint32_t index) {
     const Case *then = before->set.cases.items, *now = after->set.cases.items;
     if (result_failure(after)) {
         Judged judged = result_failure(before) ? JUDGED_NOT_RUN : JUDGED_BROKEN;
-        rule(reviewer, index, (CaseChange){.after = now, .judged = judged, .note = now->reason});
+        then = judged == JUDGED_BROKEN ? case_set_find(&before->set, now->key) : NULL;
+        rule(reviewer, index, (CaseChange){then, now, judged, .note = now->reason});
         return;
     }
     const char *name = revision_name(session, review->before);

@@ -262,7 +262,9 @@ static void tell_culprit(Session *session, Document *document, const Culprit *cu
         document_paragraph(
             document, TONE_WARN,
             arena_format(arena, "The %s before it cannot be measured, and may be to blame.",
-                         words_plural(culprit->suspects - 1, "commit", "commits").text));
+                         culprit->suspects == 2
+                             ? "commit"
+                             : words_plural(culprit->suspects - 1, "commit", "commits").text));
     tell_changes(session, document, review);
 }
 
