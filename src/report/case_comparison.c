@@ -40,7 +40,7 @@ json_object *json_case_change(const CaseChange *change) {
     return object;
 }
 
-static bool as_json(FILE *file, const CaseComparison *comparison, Error *error) {
+json_object *json_case_comparison(const CaseComparison *comparison) {
     json_object *document = json_document(), *cases = json_object_new_array();
     for (uint32_t i = 0; i < comparison->cases.count; i++)
         json_object_array_add(cases, json_case_change(&comparison->cases.items[i]));
@@ -51,7 +51,11 @@ static bool as_json(FILE *file, const CaseComparison *comparison, Error *error) 
              json_texts(comparison->warnings.items, comparison->warnings.count));
     json_put(document, "threshold_percent", json_number(percent(comparison->threshold)));
     json_put(document, "cases", cases);
-    bool ok = json_print(file, document, error);
+    return document;
+}
+
+static bool as_json(FILE *file, const CaseComparison *comparison, Error *error) {
+    bool ok = json_print(file, json_case_comparison(comparison), error);
     fputc('\n', file);
     return ok;
 }

@@ -20,6 +20,10 @@ extern const char *const verdict_names[VERDICT_NONE + 1];
 json_object *json_case(const Case *of);
 json_object *json_case_change(const CaseChange *change);
 
+// What `show` and `compare` print.
+json_object *json_case_set(const CaseSet *set);
+json_object *json_case_comparison(const CaseComparison *comparison);
+
 #define CASE_VALUE_COLUMNS                                                                         \
     "case,benchmark,status,name,value,unit,low,high,spread,better,origin,version,reason\n"
 #define CASE_CHANGE_COLUMNS                                                                        \

@@ -81,7 +81,7 @@ json_object *json_case(const Case *of) {
     return object;
 }
 
-static bool as_json(FILE *file, const CaseSet *set, Error *error) {
+json_object *json_case_set(const CaseSet *set) {
     json_object *document = json_document(), *cases = json_object_new_array();
     bool is_complete = !run_fact(&set->info, FACT_STATUS) || !run_problem(&set->info);
     json_put(document, "complete", json_object_new_boolean(is_complete));
@@ -90,7 +90,11 @@ static bool as_json(FILE *file, const CaseSet *set, Error *error) {
     for (uint32_t i = 0; i < set->cases.count; i++)
         json_object_array_add(cases, json_case(&set->cases.items[i]));
     json_put(document, "cases", cases);
-    bool ok = json_print(file, document, error);
+    return document;
+}
+
+static bool as_json(FILE *file, const CaseSet *set, Error *error) {
+    bool ok = json_print(file, json_case_set(set), error);
     fputc('\n', file);
     return ok;
 }

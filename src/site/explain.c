@@ -69,8 +69,8 @@ static void take_causes(Site *site, const Comparison *comparison, SiteChange *ch
 
 static bool print_report(FILE *file, const void *context, Error *error) {
     const Study *study = context;
-    return report_as_page(file, &(Reported){study->profiles, MOST_REPORTED, &study->comparison},
-                          error);
+    return report_as_page(
+        file, &(Reported){study->profiles, MOST_REPORTED, .comparison = &study->comparison}, error);
 }
 
 static bool open_profiles(Study *study, Error *error) {

@@ -78,8 +78,8 @@ static bool explain(Session *session, Review *review, uint32_t index, const char
     else if (sides[0].summary.launches && sides[1].summary.launches)
         ok = comparison_make(&comparison, &sides[0].summary, &sides[1].summary,
                              fmin(threshold, 0.01), error) &&
-             describe(session, review, index, &(Reported){sides, MOST_REPORTED, &comparison},
-                      folder, error);
+             describe(session, review, index,
+                      &(Reported){sides, MOST_REPORTED, .comparison = &comparison}, folder, error);
     comparison_release(&comparison);
     for (size_t i = 0; i < MOST_REPORTED; i++) {
         summary_release(&sides[i].summary);
