@@ -5,13 +5,8 @@
 #include "base/guarded.h"
 #include "profile/cases.h"
 
-// Runs `step` with an escape on the arena. False if it escaped.
-bool with_escape(Arena *arena, void (*step)(void *context), void *context, Error *error);
-
 // NULL for NULL.
 const char *arena_copy(Arena *arena, const char *text);
-
-const char *arena_printf(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 
 // Gives the case its key. Its values must be finite and in base units.
 void case_set_adopt(CaseSet *set, const Case *adopted);

@@ -10,33 +10,8 @@
 const char *const case_status_names[] = {"ok", "failed", "timed-out", "skipped"};
 const char *const better_names[] = {"lower", "higher", "neither"};
 
-bool with_escape(Arena *arena, void (*step)(void *context), void *context, Error *error) {
-    Escape escape = {.error = error}, *outer = arena->escape;
-    arena->escape = &escape;
-    volatile bool ok = false;
-    if (!setjmp(escape.target)) {
-        step(context);
-        ok = true;
-    }
-    arena->escape = outer;
-    return ok;
-}
-
 const char *arena_copy(Arena *arena, const char *text) {
     return text ? arena_string(arena, text, strlen(text)) : NULL;
-}
-
-const char *arena_printf(Arena *arena, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vsnprintf(NULL, 0, format, arguments);
-    va_end(arguments);
-    size_t size = (size_t)MAX(length, 0) + 1;
-    char *text = ARENA_NEW(arena, char, size);
-    va_start(arguments, format);
-    vsnprintf(text, size, format, arguments);
-    va_end(arguments);
-    return text;
 }
 
 void case_set_release(CaseSet *set) {

@@ -5,15 +5,6 @@
 #include <string.h>
 #include <strings.h>
 
-char *formatted(Arena *arena, const char *format, ...) {
-    Text text = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    text_format_list(&text, format, arguments);
-    va_end(arguments);
-    return text_kept(arena, &text);
-}
-
 char *text_kept(Arena *arena, Text *text) {
     if (text->failed)
         escape_with(arena->escape, ERROR_NO_MEMORY, "the host is out of memory");

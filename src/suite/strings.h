@@ -6,8 +6,6 @@
 
 typedef LIST(const char *) Strings;
 
-char *formatted(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
-
 // Moves a Text into the arena.
 char *text_kept(Arena *arena, Text *text);
 
