@@ -25,7 +25,8 @@ bool recording_add(Recording *recording, const Sample *sample, Error *error) {
     if (recording->watch)
         recording->watch(recording->watcher, sample);
     recording->samples++;
-    return profile_add_sample(recording->profile, sample, error);
+    return profile_add_sample(recording->profile, sample, error) &&
+           (!recording->summary || summary_add(recording->summary, sample, error));
 }
 
 // `launch` is NULL for other samples.

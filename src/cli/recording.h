@@ -7,6 +7,7 @@
 #include "cli/progress.h"
 #include "metrics/collector.h"
 #include "profile/digests.h"
+#include "profile/summary.h"
 
 // Set those before the gap, or some of them, and leave the rest zero.
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     double timeout_s;     // 0 for none
     void (*watch)(void *watcher, const Sample *sample); // sees each sample that is stored
     void *watcher;
+    Summary *summary; // likewise gets each, or NULL
 
     Child child;
     Progress progress;

@@ -128,14 +128,15 @@ static bool store_request(Profile *profile, const Gpu *gpu, const SavedRun *run,
 
 static bool print_summary(const Recording *recording, Format format, Error *error) {
     Output output = output_to(stderr, format);
-    Summary summary;
-    bool ok = summary_read(&summary, recording->profile, error);
-    if (ok && (format != FORMAT_TEXT || summary.launches || !*recording->problem)) {
+    Summary read_back = {0}, *summary = recording->summary ? recording->summary : &read_back;
+    bool ok = recording->summary ? summary_finish(summary, recording->profile, error)
+                                 : summary_read(summary, recording->profile, error);
+    if (ok && (format != FORMAT_TEXT || summary->launches || !*recording->problem)) {
         fputs(format == FORMAT_TEXT ? "\n" : "", stderr);
-        ok = report_profile(&output, recording->profile, &summary, &(ProfileView){.brief = true},
+        ok = report_profile(&output, recording->profile, summary, &(ProfileView){.brief = true},
                             error);
     }
-    summary_release(&summary);
+    summary_release(&read_back);
     return ok;
 }
 
@@ -215,9 +216,11 @@ static bool record(Recording *recording, Reuse *reuse, const Arguments *argument
 static int run_program(const Arguments *arguments, const RunSettings *settings, const SavedRun *run,
                        Profile *profile, Following *following, Reuse *reuse) {
     Error error;
+    Summary summary = {0}; // a selection projects its values only at the end
     Recording recording = {.collector = collector_create(settings, &error),
                            .profile = profile,
                            .following = following,
+                           .summary = following || reuse ? NULL : &summary,
                            .timed = settings->mode == MODE_TIMING};
     if (!recording.collector)
         return fail_with(&error);
@@ -229,6 +232,7 @@ static int run_program(const Arguments *arguments, const RunSettings *settings, 
     bool ran = (!saving.path || saving_begin(&saving, run, choices, &error)) &&
                record(&recording, reuse, arguments, &error);
     int status = ran ? conclude(&recording, &saving, arguments->format) : fail_with(&error);
+    summary_release(&summary);
     saving_release(&saving);
     recording_release(&recording);
     collector_destroy(recording.collector);
