@@ -17,7 +17,7 @@ from pathlib import Path
 WEB = Path(__file__).resolve().parent / "web"
 IMPORT = re.compile(r"^import (\{[\w\s,]*\}) from \"([^\"]+)\";$", re.M)
 EXPORT = re.compile(r"^export (?=(?:function|const|class) (\w+))", re.M)
-BLOCK_COMMENT = re.compile(r"^ */\*\*.*?\*/\n", re.M | re.S)
+BLOCK_COMMENT = re.compile(r"^ */\*\*(?:(?!\*/).)*\*/\n", re.M | re.S)
 
 
 def add_module(path: Path, modules: dict[Path, str], importers: tuple[Path, ...] = ()) -> str:
