@@ -24,7 +24,7 @@ const Counter launch_counters[] = {
     ROW(GLOBAL_STORE_TRANSACTIONS, WORK, 2, 3.5, "lost coalescing of global stores"),
     ROW(GLOBAL_ATOMIC_SECTORS, WORK, 2, 3, "more global atomics"),
     ROW(GLOBAL_ATOMIC_INSTRUCTIONS, WORK, 2, 3, "more global atomics"),
-    ROW(GLOBAL_ATOMIC_CONFLICTS, WORK, 2, 3, "atomics that contend for one address"),
+    ROW(GLOBAL_ATOMIC_CONFLICTS, WORK, 8, 2, "atomics that contend for one address"),
     ROW(LOCAL_LOAD_SECTORS, WORK, 1, 4, spills),
     ROW(LOCAL_STORE_SECTORS, WORK, 1, 4, spills),
     ROW(LOCAL_LOAD_TRANSACTIONS, WORK, 2, 4, spills),
