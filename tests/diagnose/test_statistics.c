@@ -87,7 +87,7 @@ static void false_alarms_keep_to_the_stated_rate(void **state) {
     double often = share_of_alarms(0.1, 1);
     assert_true(often > 0.03 && often <= 0.1);
     // Two standard errors of 5,000 runs are 0.003.
-assert_true(share_of_alarms(0.01, 1) < 0.013);
+    assert_true(share_of_alarms(0.01, 1) < 0.013);
     assert_true(share_of_alarms(0.01, 1.6) > 0.95);
 }
 
