@@ -40,7 +40,7 @@ void process_end_if_interrupted(void) {
     raise(interruption);
 }
 
-int process_status(int wait_status) {
+static int process_status(int wait_status) {
     return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }
 

@@ -37,7 +37,6 @@ bool process_check(const Invocation *invocation, Error *error);
 // For several programs at once; the caller waits for the process. Nothing is captured or timed.
 // -1 on failure.
 pid_t process_start(const Invocation *invocation, Error *error);
-int process_status(int wait_status);
 
 // From here on SIGINT, SIGTERM and SIGHUP only set the flag below, and stop a program that has a
 // time-out, so that the caller can tidy up and then call process_end_if_interrupted.

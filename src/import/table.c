@@ -317,7 +317,7 @@ static void read_row(Table *table) {
                 finish_sample(table);
             return;
         }
-        if (table->foreign || (!table->started && header_take_units(table)))
+        if (table->foreign || (!table->started && columns_take_units(table)))
             return;
     }
     if (!fits(table)) {
@@ -325,7 +325,7 @@ static void read_row(Table *table) {
         return;
     }
     if (!table->started)
-        header_finish(table);
+        columns_finish(table);
     if (!is_wanted(table))
         return;
     switch (table->format) {

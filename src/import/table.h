@@ -45,14 +45,28 @@ void header_find(Table *table, Importer *importer);
 // Takes the current row if it is another header.
 bool header_take_another(Table *table);
 
-// Takes the current row if it gives the columns' units.
-bool header_take_units(Table *table);
-
-// Settles what only the first row of values can.
-void header_finish(Table *table);
-
 // `line` must be a profiler's message.
 void table_note_message(Table *table, const char *line);
+
+// ---- columns.c ----
+
+enum { LONGEST_UNIT = 32 };
+
+const char *column_title(const Row *row, uint32_t index);
+// What --rename makes of a title.
+const char *column_renamed(const Importer *importer, const char *title);
+// NULL for a title that is unknown. `unit` gets the one that the title holds.
+const Meaning *column_meaning(const Importer *importer, const char *title, unsigned dialects,
+                              char unit[LONGEST_UNIT]);
+
+// Takes the current row as the table's header.
+void columns_adopt(Table *table, SourceFormat format);
+
+// Takes the current row if it gives the columns' units.
+bool columns_take_units(Table *table);
+
+// Settles what only the first row of values can.
+void columns_finish(Table *table);
 
 // ---- cells.c ----
 

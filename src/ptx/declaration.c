@@ -17,7 +17,7 @@ static PtxSpace space_directive(Token token) {
     return SPACE_GENERIC;
 }
 
-bool starts_declaration(Token token) {
+static bool starts_declaration(Token token) {
     return token_is(token, ".reg") || space_directive(token) != SPACE_GENERIC;
 }
 

@@ -20,8 +20,6 @@ typedef struct {
     unsigned dimension_count;
 } Declaration;
 
-bool starts_declaration(Token token);
-
 // The directives before the name: `.shared .align 4 .b8`.
 Declaration parse_specifiers(Lexer *lexer);
 // One name with its dimensions. It stops before any `=`.
