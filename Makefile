@@ -18,7 +18,7 @@ CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
 .PHONY: all demo test test-clients test-clients-light sanitize sanitize-threads accuracy
 .PHONY: bench bench-gemm bench-sampling bench-selection bench-report bench-prediction bench-trees models
 .PHONY: install wheel deb test-install test-bare sanitized
-.PHONY: bench-cores bench-growth bench-reuse
+.PHONY: bench-cores bench-growth bench-reuse bench-diagnosis
 .PHONY: lint fuzz configure everything clean
 .PHONY: test-services bench-store bench-publishing bench-detection
 .NOTPARALLEL:
@@ -138,6 +138,16 @@ bench-detection: all
 	@$(COMPILE) $(BUILD) -j $(JOBS) --target detect_steps
 	@PYTHONPATH=$$(scripts/install-wheels.sh asv) \
 	    python3 -B bench/publishing/detection.py $(BUILD) "$(RESULTS)"
+
+# RODINIA=DIR adds the real profiles that docs/diagnosis.md names. The CPU cases want an idle machine.
+bench-diagnosis: all
+	@$(COMPILE) $(BUILD) -j $(JOBS) \
+	    --target program_scoring_good program_scoring_slow diagnosis_samples cpu_programs
+	@python3 -B bench/diagnosis/planted.py $(BUILD)
+	@$(if $(RODINIA),python3 -B bench/diagnosis/rodinia.py $(BUILD) "$(RODINIA)")
+	@python3 -B bench/diagnosis/training.py $(BUILD)
+	@python3 -B bench/diagnosis/overhead.py $(BUILD)
+	@python3 -B bench/diagnosis/threaded.py $(BUILD)
 
 # TRACES=DIR adds the real traces that docs/sampling.md lists.
 bench-selection: all
