@@ -70,9 +70,12 @@ static size_t take_value(Script *script, Splitter *splitter, const char *at,
         if (strcmp(values->items[i].name, name) != 0)
             continue;
         const char *leave = splitter->quote == '\'' ? "'" : "";
-        const char *guard = splitter->quote == '"' ? "" : "\"";
+        // A whole number needs no quotes, and dash refuses them in $(( )).
+        const char *value = values->items[i].value;
+        bool is_whole = *value && !value[strspn(value, "0123456789-")];
+        const char *guard = splitter->quote == '"' || is_whole ? "" : "\"";
         text_format(code, "%s%s${" VARIABLE "%s}%s%s", leave, guard, name, guard, leave);
-        text_format(&splitter->word, "%s", values->items[i].value);
+        text_format(&splitter->word, "%s", value);
         splitter->in_word = true;
         strings_add(splitter->arena, &script->used, name);
         return length + 2;

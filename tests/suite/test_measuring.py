@@ -17,7 +17,7 @@ from project import SUITE, ProjectTest, changes, values
 GRID = f"""[suite]
 build = echo build >> "$TRACE"
 [benchmark one]
-run = echo run {{n}} >> "$TRACE"; exec "{GUEST}" kernel k time_ns {{n}} launch 1
+run = echo run {{n}} >> "$TRACE"; exec "{GUEST}" kernel k time_ns $(({{n}} * 1)) launch 1
 param.n = 100, 200, 300
 """
 # It stops at n=200 for as long as the file `gate` is there, with a grandchild.
