@@ -3,6 +3,7 @@
 
 #include "base/folders.h"
 #include "base/replacing.h"
+#include "report/formats.h"
 #include "report/pages.h"
 #include "report/words.h"
 #include "site/steps.h"
@@ -33,6 +34,14 @@ static const char *profile_at(const SiteChange *change, uint32_t commit) {
     return NULL;
 }
 
+// One kernel's time has no causes in another kernel.
+static bool bears_on(const Comparison *comparison, const KernelChange *kernel,
+                     const SiteChange *change) {
+    const char *name = after_prefix(change->stretch->name, VALUE_OF_KERNEL);
+    return !name ||
+           (kernel->after && !strcmp(name, distinct_name(comparison->after, kernel->after)));
+}
+
 // The kernels that moved the way that the value did.
 static void take_causes(Site *site, const Comparison *comparison, SiteChange *change) {
     Arena *arena = &site->arena;
@@ -41,7 +50,7 @@ static void take_causes(Site *site, const Comparison *comparison, SiteChange *ch
         const KernelChange *kernel = &comparison->kernels.items[k];
         bool is_new_or_gone =
             kernel->kind == (wanted == CHANGE_REGRESSED ? CHANGE_ADDED : CHANGE_REMOVED);
-        if (kernel->kind != wanted && !is_new_or_gone)
+        if ((kernel->kind != wanted && !is_new_or_gone) || !bears_on(comparison, kernel, change))
             continue;
         const char *name = arena_copy(arena, change_kernel(kernel)->name.brief);
         double old = kernel->before ? (double)kernel->before->launches : 0;

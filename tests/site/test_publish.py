@@ -122,6 +122,15 @@ class Changes(SiteTest):
         text = self.warpgauge("publish", "--store", "store", "--list").stdout
         self.assertRegex(text, r"regressed  t on a100  \+100% time .*\n +transpose: shared-memory")
 
+    def test_a_kernels_time_has_only_its_own_causes(self):
+        runs = []
+        for i, profile in enumerate(self.conflicts()):
+            times = {f"kernel {name}": value(5000 << i) for name in ("transpose", "other")}
+            runs.append(run(i, case("t", values=times, profile=profile)))
+        self.fill(runs)
+        explained = {change["value"]: bool(change["causes"]) for change in self.changes()}
+        self.assertEqual(explained, {"kernel transpose": True, "kernel other": False})
+
     def test_the_suite_gives_the_store_and_thresholds(self):
         suite = "[suite]\nstore = kept\n[benchmark loose]\nrun = true\nthreshold = 10\n"
         (self.folder / "warpgauge.ini").write_text(suite)
