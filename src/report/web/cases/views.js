@@ -1,7 +1,7 @@
 // Benchmark cases, in the shapes that `show` and `compare` print. Their addresses:
 //   #cases   the run, or the comparison     #cases/old, #cases/new   one run of a comparison
 import { h } from "../lib/dom.js";
-import { bandwidth, change, count, forUnit, plural, whole } from "../lib/format.js";
+import { bandwidth, change, changeOf, count, forUnit, plural, whole } from "../lib/format.js";
 import { pageData } from "../lib/shell.js";
 import { table } from "../lib/table.js";
 import { badge, card, foldedCard, note, tile, tiles } from "../lib/widgets.js";
@@ -13,10 +13,11 @@ import { badge, card, foldedCard, note, tile, tiles } from "../lib/widgets.js";
  * @typedef {{ path: string, setting: string, problem: string | null, cases: Case[],
  *   run: Record<string, string | number>, notices: { text: string }[] }} Run
  * @typedef {{ name: string, unit: string, change: string, basis: string, old: number, new: number,
- *   change_percent: number | null, threshold_percent: number }} ValueChange
+ *   threshold_percent: number }} ValueChange
  * @typedef {{ case: string, change: string, note: string | null, values: ValueChange[] }} Change
  * @typedef {{ verdict: "fine" | "regression" | "none", obstacles: string[], warnings: string[],
  *   cases: Change[] }} Comparison
+ * @typedef {{ of: Change, value?: ValueChange }} Row
  * @typedef {{ runs: Run[], comparison: Comparison | null }} Data
  */
 
@@ -33,7 +34,10 @@ const TONES = {
 };
 
 const TITLES = new Map([["time_ns", "Time"], ["host_time_ns", "Host time"], ["energy_j", "Energy"],
-  ["peak_memory_bytes", "Peak memory"]]);
+  ["peak_memory_bytes", "Peak memory"], ["batch_time_ns", "Batch time"]]);
+
+/** @param {Run} run */
+const nameOf = ({ path }) => path.slice(path.lastIndexOf("/") + 1);
 
 /** @param {string} name Of a value. */
 const titleOf = (name) => TITLES.get(name) ?? name;
@@ -76,13 +80,13 @@ function resultsCard(cases) {
   const find = (row, name) => row.values.find((value) => value.name === name);
   /** @type {import("../lib/table.js").Column<Case>[]} */
   const [first, ...others] = valueNames(cases).map((name, place) => ({
-    title: titleOf(name), format: count, style: ["", "extra"][place] ?? "wide-only",
+    title: titleOf(name), format: count, style: ["", "extra", "extra"][place] ?? "wide-only",
     value: (row) => find(row, name)?.value ?? NaN,
     cell: (row) => amount(find(row, name)?.value ?? NaN, find(row, name)?.unit ?? ""),
   }));
   const [main] = valueNames(cases);
   return card("Results", "", table(cases, [
-    { title: "Case", style: "name", value: (row) => row.case },
+    { title: "Case", style: "name wraps", value: (row) => row.case },
     first ?? false,
     { title: "±", style: "extra", value: (row) => doubtOf(find(row, main)),
       meaning: "The deviation of the repetitions, or half of an estimate's interval",
@@ -97,10 +101,10 @@ function resultsCard(cases) {
  */
 function absentCard(title, cases) {
   return cases.length > 0 && card(title, "", table(cases, [
-    { title: "Case", value: (row) => row.case },
+    { title: "Case", style: "name wraps", value: (row) => row.case },
     { title: "Status", value: ({ status }) => status,
       cell: ({ status }) => badge(status, TONES[status]) },
-    { title: "Reason", style: "name", value: ({ reason }) => reason ?? "" },
+    { title: "Reason", style: "prose wraps", value: ({ reason }) => reason ?? "" },
   ], { searchText: (row) => `${row.case} ${row.reason}` }));
 }
 
@@ -108,12 +112,13 @@ function absentCard(title, cases) {
  * @param {Run} run
  * @param {string} tab
  */
-function runView({ path, setting, problem, notices, cases, run: facts }, tab) {
+function runView(run, tab) {
+  const { setting, problem, notices, cases, run: facts } = run;
   const [ok, skipped] = ["ok", "skipped"].map((kind) => cases.filter((c) => c.status === kind));
   const failed = cases.filter(({ status }) => TONES[status]);
   const origins = new Set(ok.flatMap(({ values }) => values.map(({ origin }) => origin)));
   const content = h("div", {},
-    h("header", { class: "heading" }, h("h1", {}, path),
+    h("header", { class: "heading" }, h("h1", {}, nameOf(run)),
       h("p", {}, [...origins].map((origin) => badge(origin)), setting)),
     problem && note("bad", "Incomplete:", problem),
     notices.map(({ text }) => note("plain", "Remark:", text)),
@@ -124,9 +129,9 @@ function runView({ path, setting, problem, notices, cases, run: facts }, tab) {
     absentCard("Skipped", skipped),
     foldedCard("Facts of the run", () => table(Object.entries(facts), [
       { title: "Fact", value: ([name]) => name },
-      { title: "Value", style: "name", value: ([, value]) => String(value) },
+      { title: "Value", style: "name wraps", value: ([, value]) => String(value) },
     ], { firstRows: FIRST_ROWS })));
-  return { title: path, content, tab, keep: true };
+  return { title: nameOf(run), content, tab, keep: true };
 }
 
 /**
@@ -134,18 +139,18 @@ function runView({ path, setting, problem, notices, cases, run: facts }, tab) {
  * @param {Change[]} changes
  */
 function changesTable(changes) {
-  /** @type {{ of: Change, value?: ValueChange }[]} */
+  /** @type {Row[]} */
   const rows = changes.flatMap((of) => [{ of, value: of.values[0] },
     ...of.values.slice(1).filter((v) => v.change !== "unchanged").map((value) => ({ of, value }))]);
-  /** @type {(title: string, age: "old" | "new") => import("../lib/table.js").Column<typeof rows[0]>} */
+  /** @type {(title: string, age: "old" | "new") => import("../lib/table.js").Column<Row>} */
   const side = (title, age) => ({
     title, style: "extra", format: count, value: ({ value }) => value?.[age] ?? NaN,
     cell: ({ value }) => value && amount(value[age], value.unit),
   });
-  /** @param {typeof rows[0]} row */
+  /** @param {Row} row */
   const resultOf = ({ of, value }) => value?.change ?? of.change;
   return table(rows, [
-    { title: "Case", style: "name", value: ({ of }) => of.case,
+    { title: "Case", style: "name wraps", value: ({ of }) => of.case,
       cell: ({ of, value }) =>
         [of.case, value === of.values[0] && of.note && h("div", {}, h("small", {}, of.note))] },
     { title: "Result", value: resultOf, cell: (row) => badge(resultOf(row), TONES[resultOf(row)]) },
@@ -153,8 +158,8 @@ function changesTable(changes) {
     side("Old", "old"),
     side("New", "new"),
     { title: "Change", format: change, value: ({ value }) =>
-      (value?.change_percent ?? (value && value.change !== "incomparable" ? Infinity : NaN)) / 100 },
-    { title: "Threshold", style: "wide-only", format: (share) => change(share).replace("+", ""),
+      (value && value.change !== "incomparable" ? changeOf(value.old, value.new) : NaN) },
+    { title: "Threshold", style: "extra", format: (share) => change(share).replace("+", ""),
       value: ({ value }) => (value?.threshold_percent ?? NaN) / 100 },
     { title: "Basis", style: "wide-only", value: ({ value }) => value?.basis ?? "" },
   ], { searchText: ({ of }) => `${of.case} ${of.change}`, firstRows: FIRST_ROWS });
