@@ -13,6 +13,7 @@ from harness import GUEST, CommandTest
 GIT = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_SYSTEM": os.devnull,
+    "GIT_CONFIG_PARAMETERS": "'maintenance.auto=false' 'core.fsync=none'",
     **{f"GIT_{who}_NAME": "Test" for who in ("AUTHOR", "COMMITTER")},
     **{f"GIT_{who}_EMAIL": "test@example.invalid" for who in ("AUTHOR", "COMMITTER")},
 }
@@ -34,7 +35,7 @@ class ProjectTest(CommandTest):
         self.outside = Path(outside.name)
         self.temporary = self.outside / "tmp"
         self.temporary.mkdir()
-        self.git("init", "--quiet", "--initial-branch=main")
+        self.git("init", "--quiet", "--template=", "--initial-branch=main")
 
     def start(self, *arguments, variables=None, **options):
         ours = {"TMPDIR": str(self.temporary), "TRACE": str(self.outside / "trace"), **GIT}
