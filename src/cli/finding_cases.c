@@ -68,34 +68,37 @@ static bool read_stored(Store *store, const char *name, StoredRuns *runs, Error 
     return !commit || store_read(store, history, &commit, 1, runs, error);
 }
 
-static bool fits(const CaseSet *set, const char *setting) {
+static const char *label_of(Arena *arena, const CaseSet *set) {
     Text label = {0};
     setting_label(&set->info, &label);
-    bool found = !setting || strstr(text_string(&label), setting);
+    const char *kept = arena_string(arena, text_string(&label), label.length);
     text_release(&label);
-    return found;
+    return kept ? kept : "";
 }
 
-static bool refuse_settings(const StoredRuns *runs, const char *name, Error *error) {
+static bool refuse_settings(StoredRuns *runs, const char *name, Error *error) {
     Text labels = {0};
-    for (uint32_t i = 0; i < runs->sets.count; i++) {
-        text_format(&labels, "%s'", i ? ", " : "");
-        setting_label(&runs->sets.items[i].info, &labels);
-        text_format(&labels, "'");
-    }
+    for (uint32_t i = 0; i < runs->sets.count; i++)
+        text_format(&labels, "%s'%s'", i ? ", " : "", label_of(&runs->arena, &runs->sets.items[i]));
     error_set(error, ERROR_INVALID, "choose one with --setting: %s was measured on %s", name,
               text_string(&labels));
     text_release(&labels);
     return false;
 }
 
-// A pull request has a run for each push, and the last is wanted.
-static CaseSet *choose(const StoredRuns *runs, const char *setting, const CaseSet *like) {
-    CaseSet *chosen = NULL;
-    for (CaseSet *set = runs->sets.items; set < runs->sets.items + runs->sets.count; set++) {
-        if (!fits(set, setting) || (like && setting_difference(&set->info, &like->info)))
+// Runs with one label are a pull request's pushes, or a commit that was measured again with a new
+// model or description. The last is wanted.
+static CaseSet *choose(StoredRuns *runs, const char *setting, const CaseSet *like) {
+    CaseSet *chosen = NULL, *end = runs->sets.items + runs->sets.count;
+    bool is_whole_label = false;
+    for (CaseSet *set = runs->sets.items; setting && set < end; set++)
+        is_whole_label |= !strcmp(label_of(&runs->arena, set), setting);
+    for (CaseSet *set = runs->sets.items; set < end; set++) {
+        const char *label = label_of(&runs->arena, set);
+        bool fits = is_whole_label ? !strcmp(label, setting) : !setting || strstr(label, setting);
+        if (!fits || (like && setting_difference(&set->info, &like->info)))
             continue;
-        if (chosen && setting_difference(&chosen->info, &set->info))
+        if (chosen && strcmp(label_of(&runs->arena, chosen), label))
             return NULL;
         if (!chosen || case_set_date(set, FACT_RUN_DATE) >= case_set_date(chosen, FACT_RUN_DATE))
             chosen = set;

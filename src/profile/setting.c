@@ -34,4 +34,9 @@ void setting_label(const RunInfo *info, Text *label) {
             text_format(label, "%s%s", label->length > start ? ", " : "", run_fact(info, shown[i]));
     if (label->length == start)
         text_format(label, "unnamed machine");
+    const char *mode = run_fact(info, FACT_MODE), *cache = run_fact(info, FACT_CACHE);
+    if (mode && strcmp(mode, "timing"))
+        text_format(label, ", %s", mode);
+    if (cache && strcmp(cache, "warm"))
+        text_format(label, ", %s cache", cache);
 }

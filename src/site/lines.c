@@ -64,11 +64,6 @@ static const char *label_of(Site *site, const Target *target) {
             *LIST_PUSH(&site->scratch, shown.facts) = fact;
     }
     setting_label(&shown, &site->text);
-    const char *mode = run_fact(info, FACT_MODE), *cache = run_fact(info, FACT_CACHE);
-    if (mode && strcmp(mode, "timing"))
-        text_format(&site->text, ", %s", mode);
-    if (cache && strcmp(cache, "warm"))
-        text_format(&site->text, ", %s cache", cache);
     return site_keep_text(site);
 }
 

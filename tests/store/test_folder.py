@@ -59,7 +59,7 @@ class Folder(StoreTest):
         self.assertIn("machines differ", self.warpgauge(*compare, name, status=4).stdout)
 
     def test_several_settings_need_a_choice(self):
-        for machine, seconds in ("fast", 1), ("slow", 2):
+        for machine, seconds in ("fast", 1), ("slow", 2), ("slower", 3):
             self.keep(
                 "s", commit_of(1), self.timings("t.json", {"a": seconds}), "--machine", machine
             )

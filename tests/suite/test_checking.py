@@ -101,6 +101,8 @@ class Checking(ProjectTest):
         self.assertIn("sms = 108", card)
         self.write({"card.ini": card.replace("sms = 108", "sms = 54")})
         self.assertIn("description has changed", self.warpgauge("bench", "check").stderr)
+        shown = self.asked("show", "HEAD", "--store", ".warpgauge/store")
+        self.assertIn("sms = 54", shown["run"]["gpu_description"])
         self.write({"warpgauge.ini": SUITE.replace("launch 1", "launch 2") + "gpus = card.ini\n"})
         self.assertIn("suite has changed", self.warpgauge("bench", "check").stderr)
 
