@@ -5,6 +5,8 @@
 #include "base/replacing.h"
 #include "cli/finding_cases.h"
 #include "cli/passes.h"
+#include "import/results.h"
+#include "report/cases.h"
 #include "report/pages.h"
 
 enum { OPTION_TRACE = OPTION_OWN, OPTION_THRESHOLD };
@@ -35,18 +37,17 @@ static bool write_trace(FILE *file, const void *reported, Error *error) {
     return report_as_trace(file, reported, error);
 }
 
-static bool write_to(const char *path, FileWriter *writer, const Reported *reported, Error *error) {
+static bool write_cases(FILE *file, const void *reported, Error *error) {
+    return report_cases_as_page(file, reported, error);
+}
+
+static bool write_to(const char *path, FileWriter *writer, const void *reported, Error *error) {
     return !path || (is_standard_output(path) ? writer(stdout, reported, error)
                                               : replace_file(path, writer, reported, error));
 }
 
 static bool open_profile(OpenProfile *open, const char *path, Error *error) {
     open->path = path;
-    if (names_cases(path))
-        return error_set(error, ERROR_INVALID,
-                         "%s holds benchmark cases; `show` and `compare` print them, and `publish` "
-                         "makes pages of a store",
-                         path);
     open->profile = profile_open(path, error);
     if (!open->profile || !summary_read(&open->summary, open->profile, error))
         return false;
@@ -74,32 +75,68 @@ static const char *usage_problem(const Arguments *arguments) {
     return NULL;
 }
 
-static int execute(const Arguments *arguments) {
-    const char *problem = usage_problem(arguments);
-    if (problem)
-        return fail_usage(&report_command, problem);
+static bool report_on_kernels(const Arguments *arguments, const ReportedCases *cases,
+                              Error *error) {
     OpenProfile profiles[MOST_REPORTED] = {0};
-    Reported reported = {profiles, (uint32_t)arguments->operand_count, NULL};
+    Reported reported = {profiles, (uint32_t)arguments->operand_count, NULL, cases};
     Comparison comparison = {0};
-    Error error;
-    bool ok = may_replace(page_path, PAGE_MARK, "page", &error) &&
-              may_replace(trace_path, TRACE_MARK, "trace", &error);
-    if (ok && operands_have_passes(arguments))
-        return report_on_passes(arguments, page_path, trace_path, threshold_percent / 100);
+    bool ok = true;
     for (uint32_t i = 0; ok && i < reported.count; i++)
-        ok = open_profile(&profiles[i], arguments->operands[i], &error);
+        ok = open_profile(&profiles[i], arguments->operands[i], error);
     if (ok && reported.count == MOST_REPORTED) {
         reported.comparison = &comparison;
         ok = comparison_make(&comparison, &profiles[0].summary, &profiles[1].summary,
-                             threshold_percent / 100, &error);
+                             threshold_percent / 100, error);
     }
-    ok = ok && write_to(page_path, write_page, &reported, &error) &&
-         write_to(trace_path, write_trace, &reported, &error);
+    ok = ok && write_to(page_path, write_page, &reported, error) &&
+         write_to(trace_path, write_trace, &reported, error);
     comparison_release(&comparison);
     for (uint32_t i = 0; i < reported.count; i++) {
         summary_release(&profiles[i].summary);
         profile_close(profiles[i].profile);
     }
+    return ok;
+}
+
+static bool report_on_cases(const Arguments *arguments, Error *error) {
+    CaseSet sets[MOST_REPORTED] = {0};
+    ReportedCases cases = {sets, arguments->operands, (uint32_t)arguments->operand_count, NULL};
+    CaseComparison comparison = {0};
+    bool ok = true, has_kernels = true;
+    for (uint32_t i = 0; ok && i < cases.count; i++) {
+        ok = results_read(cases.paths[i], &sets[i], error);
+        has_kernels &= names_launches(cases.paths[i]);
+    }
+    if (ok && cases.count == MOST_REPORTED) {
+        cases.comparison = &comparison;
+        ok = case_comparison_make(&comparison, &sets[0], &sets[1],
+                                  &(JudgeOptions){.threshold = threshold_percent / 100}, error);
+    }
+    if (ok && trace_path && !has_kernels)
+        ok = error_set(error, ERROR_INVALID,
+                       "these benchmark results have no launches, and so no timeline for --trace");
+    ok = ok && (has_kernels ? report_on_kernels(arguments, &cases, error)
+                            : write_to(page_path, write_cases, &cases, error));
+    case_comparison_release(&comparison);
+    for (uint32_t i = 0; i < cases.count; i++)
+        case_set_release(&sets[i]);
+    return ok;
+}
+
+static int execute(const Arguments *arguments) {
+    const char *problem = usage_problem(arguments);
+    if (problem)
+        return fail_usage(&report_command, problem);
+    Error error;
+    if (!may_replace(page_path, PAGE_MARK, "page", &error) ||
+        !may_replace(trace_path, TRACE_MARK, "trace", &error))
+        return fail_with(&error);
+    if (operands_have_passes(arguments))
+        return report_on_passes(arguments, page_path, trace_path, threshold_percent / 100);
+    bool of_cases = names_cases(arguments->operands[0]) ||
+                    names_cases(arguments->operands[arguments->operand_count - 1]);
+    bool ok =
+        of_cases ? report_on_cases(arguments, &error) : report_on_kernels(arguments, NULL, &error);
     return ok ? EXIT_FINE : fail_with(&error);
 }
 
@@ -115,7 +152,8 @@ const Command report_command = {
     .summary = "write an HTML page, or a trace for Perfetto",
     .usage = "PROFILE [PROFILE] -o FILE.html [OPTION]...",
     .about = "Write one page that opens offline: what to change, a timeline, and all about each "
-             "kernel. With two profiles, the old and the new, it shows what changed.",
+             "kernel. With two profiles, the old and the new, it shows what changed. Of "
+             "benchmark results, ours or another tool's, it shows each case.",
     .options = options,
     .notes = "Exit status: 0 written, even where there is a regression; 2 bad input.",
     .examples = "warpgauge report app.wgp -o app.html\n"

@@ -6,6 +6,7 @@
 #include "correlate/cards.h"
 #include "findings/findings.h"
 #include "profile/bottleneck.h"
+#include "report/cases.h"
 #include "report/formats.h"
 #include "report/page_parts.h"
 
@@ -224,6 +225,8 @@ static bool build(PageBuilder *builder, const Reported *reported, Error *error) 
     if (reported->comparison)
         json_put(builder->data, "comparison",
                  page_comparison(reported->comparison, &runs[0], &runs[1]));
+    if (reported->cases)
+        json_put(builder->data, "cases", json_reported_cases(reported->cases));
     return true;
 }
 

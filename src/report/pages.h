@@ -16,6 +16,7 @@ typedef struct {
     const OpenProfile *profiles;
     uint32_t count;
     const Comparison *comparison;
+    const struct ReportedCases *cases; // of a stock suite, or NULL
 } Reported;
 
 // Either kind of file has its mark within its first MARKED_BYTES.

@@ -156,6 +156,14 @@ class AsvTest(SuiteTest):
         for table in "metric_values", "lines", "opcodes", "intervals":
             rows = [self.query(f"SELECT * FROM {table}", name) for name in ("p.wgp", "fresh.wgp")]
             self.assertEqual(*rows)
+        # Its kernels are there beside its cases.
+        self.assertIn("--kernels", self.warpgauge("compare", "old.wgp", "p.wgp", status=1).stderr)
+        causes = self.warpgauge("compare", "old.wgp", "p.wgp", "--kernels", status=1).stdout
+        self.assertRegex(causes, r"Regressed\n  edited ")
+        self.assertIn("warp_instructions", self.warpgauge("show", "p.wgp", "--kernel", "ed").stdout)
+        page = self.warpgauge("report", "old.wgp", "p.wgp", "-o", "-").stdout
+        self.assertIn('"case":"kernels.time_edited"', page)
+        self.assertIn('"brief":"edited"', page)
 
     def test_a_time_out(self):
         cases = self.suite(

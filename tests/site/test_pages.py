@@ -2,6 +2,7 @@
 
 import functools
 import http.server
+import json
 import sys
 import threading
 import unittest
@@ -66,6 +67,26 @@ class Pages(SiteTest):
         self.assertEqual(self.browser.complaints(), [])
         links = self.browser.each("main a", f"e.text === {text!r} && e.href")
         self.browser.load(next(filter(None, links)))
+
+    def test_the_report_of_benchmark_results(self):
+        for name, time in (("old.json", 1), ("new.json", 2)):
+            results = [
+                {"command": MARKUP, "times": [time]},
+                {"command": "same", "times": [0.003]},
+                {"command": "dies", "times": [1], "exit_codes": [time - 1]},
+            ]
+            (self.folder / name).write_text(json.dumps({"results": results}))
+        self.refused(["report", "old.json", "--trace", "trace.json"], "no launches")
+        self.warpgauge("report", "old.json", "new.json", "-o", "page.html")
+        self.home = (self.folder / "page.html").resolve().as_uri()
+        self.browser.open(self.folder / "page.html")
+        self.assertEqual(self.browser.texts("h1"), ["Regression"])
+        cells = self.browser.each("tbody tr", "[...e.cells].map((cell) => cell.textContent)")
+        self.assertEqual(cells[0][:2], ["diesfailed: exit status 1", "broken"])
+        self.assertEqual(cells[1][:6], [MARKUP, "regressed", "Time", "1.00 s", "2.00 s", "+100%"])
+        self.follow("#tabs a", "New cases")
+        self.assertEqual(self.browser.texts("h2")[:2], ["Failures", "Results"])
+        self.assertIn("3.00 ms", self.browser.texts("td"))
 
     def choices(self):
         return parse_qs(self.browser.evaluate("location.hash").split("/")[2])
