@@ -14,6 +14,7 @@ import random
 import statistics
 import sys
 import tempfile
+import time
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
@@ -71,6 +72,33 @@ def record(options: argparse.Namespace, runs: list[Run]) -> None:
             warpgauge(options.build, "record", "-o", run.path, "--", program, *inputs)
 
 
+def record_crowded_again(options: argparse.Namespace, cases: list[str]) -> None:
+    """Does as the default method's warning says, to good and bad runs alike."""
+    pending = {}
+    for case in cases:
+        runs = runs_of(options, case)
+        taught = [run.path for run in runs if run.role == "taught"]
+        model = learn(options.build, taught, options.keep / f"{case}.default", METHODS[0])
+        pending[model] = [run for run in runs if run.role != "taught"]
+    deadline = time.monotonic() + options.patience
+    while pending and time.monotonic() < deadline:
+        model = next(iter(pending))
+        runs = pending.pop(model)
+        judged = diagnose(options.build, model, [run.path for run in runs])["runs"]
+        runs = [run for run, verdict in zip(runs, judged) if verdict["crowded"]]
+        for run in runs:
+            first = run.path.with_suffix(".first")
+            run.path.unlink() if first.exists() else run.path.rename(first)
+        record(options, runs)
+        if runs:
+            pending[model] = runs
+
+
+def first_tries(profiles: list[Path]) -> list[Path]:
+    firsts = (path.with_suffix(".first") for path in profiles)
+    return [first if first.exists() else path for first, path in zip(firsts, profiles)]
+
+
 def unit_cost(build: Path, profiles: list[Path]) -> float:
     shown = (json.loads(warpgauge(build, "show", path, "--format=json")) for path in profiles)
     totals = (each["regions"][0]["metrics"] for each in shown)
@@ -85,6 +113,8 @@ def score(options: argparse.Namespace, runs: list[Run], totals: dict[str, Counte
         model = learn(build, taught, options.keep / f"{case}.{method}", method)
         diagnosis = diagnose(build, model, bad)
         counts = Counter(found=alarms(diagnosis), alarms=alarms(diagnose(build, model, good)))
+        counts["first_found"] = alarms(diagnose(build, model, first_tries(bad)))
+        counts["first_alarms"] = alarms(diagnose(build, model, first_tries(good)))
         totals[method] += counts
         cells.append(f"{counts['found']}, {counts['alarms']}")
         if method == METHODS[0]:
@@ -101,6 +131,7 @@ def benchmark(options: argparse.Namespace) -> bool:
         cases.remove("graph")
     runs = [run for case in cases for run in runs_of(options, case)]
     record(options, runs)
+    record_crowded_again(options, cases)
     if options.record_only or not runs:
         return True
     facts = json.loads(warpgauge(options.build, "show", runs[0].path, "--format=json"))["run"]
@@ -111,8 +142,15 @@ def benchmark(options: argparse.Namespace) -> bool:
     for case in cases:
         score(options, [run for run in runs if run.case == case], totals)
     bad, good = len(cases) * RUNS["bad"], len(cases) * RUNS["good"]
-    for title, key, count in (("Found", "found", bad), ("False alarms", "alarms", good)):
+    for title, key, count in (
+        ("Found", "found", bad),
+        ("False alarms", "alarms", good),
+        ("Found at the first try", "first_found", bad),
+        ("False alarms at the first try", "first_alarms", good),
+    ):
         print_row(title, f"of {count}", "", *(totals[method][key] for method in METHODS), "")
+    repeated = sum(run.path.with_suffix(".first").exists() for run in runs)
+    print(f"{repeated} of {bad + good} runs had shared a core, and were recorded again.")
     return totals[METHODS[0]]["found"] == bad and totals[METHODS[0]]["alarms"] <= good / 50
 
 
@@ -120,8 +158,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
     parser.add_argument("--case", action="append", choices=list(CASES), help="may be repeated")
-    parser.add_argument("--seed", type=int, default=5, help="of the inputs; 1 to 4 are for tuning")
+    parser.add_argument("--seed", type=int, default=7, help="of the inputs; 1 to 6 are for tuning")
     parser.add_argument("--keep", type=Path, help="a folder that keeps profiles for the next time")
+    parser.add_argument("--patience", type=float, default=60, help="seconds for recording again")
     parser.add_argument("--record-only", action="store_true", help="with --keep, to score later")
     options = parser.parse_args()
     if len(os.sched_getaffinity(0)) < 2:

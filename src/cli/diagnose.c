@@ -173,7 +173,7 @@ static const Option options[] = {
     {OPTION_GOOD, "good", "PROFILE", "a good run, or a folder of them; may be repeated"},
     {OPTION_BAD, "bad", "PROFILE", "the same for runs with a regression"},
     OPTION_HEADING("Measuring and learning in the same step"),
-    {OPTION_AGAINST, "against", "REV", "the git revision that is good"},
+    {OPTION_AGAINST, "against", "REVISION", "the git revision that is good"},
     {OPTION_BUILD, "build", "COMMAND", "builds a checkout (default: make, if it has a makefile)"},
     {OPTION_INPUT, "input", "TEXT",
      "takes the place of {} in the arguments, or follows them; "
@@ -195,7 +195,7 @@ const Command diagnose_command = {
     .summary = "find what got worse than in good runs, and why",
     .usage = "MODEL PROFILE... [OPTION]...\n"
              "MODEL --good PROFILE --bad PROFILE [OPTION]...\n"
-             "--against REV [OPTION]... -- PROGRAM [ARGUMENT]...",
+             "--against REVISION [OPTION]... -- PROGRAM [ARGUMENT]...",
     .about = "Judge runs by a model from `warpgauge learn`, whatever their input: say which "
              "kernels or regions got worse, by how much, and which counters are to blame.",
     .options = options,

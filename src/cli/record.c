@@ -10,7 +10,6 @@
 #include "cli/provenance.h"
 #include "record/changed.h"
 #include "record/recorder.h"
-#include "record/speed.h"
 #include "report/passes.h"
 
 #define COUNTERS_FILE "COUNTERS"
@@ -156,22 +155,26 @@ static void say_remarks(const Recorder *recorder, uint32_t first) {
         say("%s", recorder->remarks.items[i]);
 }
 
+static int64_t monotonic_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
 // Gives the program's exit status.
 static int execute_once(Recorder *recorder, Profile *profile, char **argv) {
     Error *error = recorder->arena.escape->error;
     Child child;
     recorder_begin_execution(recorder);
-    int64_t probe_before = speed_probe_ns(), start = monotonic_ns();
+    int64_t start = monotonic_ns();
     check(recorder, child_start_natively(&child, argv, recorder->log.variable, error));
     for (ChildState state; (state = child_wait(&child, 1000)) != CHILD_ENDED;)
         if (state == CHILD_SUSPENDING)
             child_suspend(&child);
     int status = child_exit_status(&child);
-    int64_t taken = monotonic_ns() - start, probe_after = speed_probe_ns();
+    int64_t taken = monotonic_ns() - start;
     if (!recorder->executions)
-        check(recorder, profile_set_number(profile, FACT_WALL_NS, taken, error) &&
-                            profile_set_number(profile, FACT_PROBE_NS,
-                                               MIN(probe_before, probe_after), error));
+        check(recorder, profile_set_number(profile, FACT_WALL_NS, taken, error));
     if (child.interruption)
         recorder_problem(recorder, "the run was interrupted (%s)", strsignal(child.interruption));
     else if (WIFSIGNALED(child.status))
@@ -275,7 +278,7 @@ static const Option options[] = {
     {OPTION_FUNCTION, "function", "NAME",
      "a function to record, in a program built with -finstrument-functions; it may have "
      "wildcards, and may be repeated"},
-    {OPTION_CHANGED_SINCE, "changed-since", "REV",
+    {OPTION_CHANGED_SINCE, "changed-since", "REVISION",
      "likewise, the functions that differ from a git revision"},
     {'e', "event", "NAME,...", "events of libpfm4 or presets of PAPI; may be repeated"},
     {OPTION_COUNTERS, "counters", "FILE", "events, one on each line (default ./COUNTERS, if any)"},

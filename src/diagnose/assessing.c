@@ -12,8 +12,9 @@ static Ledger ledger_of(Diagnosis *diagnosis, Assessment *assessment) {
     double values[MOST_COUNTERS];
     for (uint32_t r = 0; r < assessment->series->rows.count; r++) {
         Residuals residuals = {values, 0};
-        ledger_add(&ledger, setting, &norm->expectation, &assessment->series->rows.items[r],
-                   &residuals);
+        Row row = assessment->series->rows.items[r];
+        row.is_crowded &= assessment->series->crowding <= 0; // or there would be no time at all
+        ledger_add(&ledger, setting, &norm->expectation, &row, &residuals);
         ledger_explain(&ledger, norm, cluster, cluster->networks, cluster->network_count,
                        &residuals);
         error_counts_add(&assessment->errors, sample_error(setting, norm, &residuals));
@@ -129,7 +130,7 @@ static Signs signs_of(const Setting *setting, const Evidence *evidence, bool is_
             continue;
         if (adds_to_work(setting, i))
             added += counter->cost * (its->actual - its->expected);
-        else if (counter->role == ROLE_EVENT)
+        else if (counter->role == ROLE_EVENT && !counter->is_clock)
             signs.other_change += counter->cost * (its->actual - its->expected);
         else if (counter->metric == METRIC_THEORETICAL_OCCUPANCY)
             signs.other_change =
@@ -151,14 +152,15 @@ typedef struct {
     Signs signs;
     double threshold; // a logarithm
     double multiplier;
-    double jump; // what time may do at an unseen size, in good code
+    double jump;     // what time may do at an unseen size, in good code
+    double crowding; // and on a core that was shared
     bool is_beyond;
 } Case;
 
 static bool time_is_surely_up(const Case *it) {
     const Evidence *time = it->time;
     return time->score > 1 && time->deviation > it->threshold &&
-           (time->deviation - it->jump) * time->score > time->deviation;
+           (time->deviation - it->jump - it->crowding) * time->score > time->deviation;
 }
 
 static State state_of_launches(const Case *it) {
@@ -234,6 +236,7 @@ void assess_by_laws(Diagnosis *diagnosis, Assessment *assessment) {
     Case it = {.signs = signs_of(setting, evidence, repeats),
                .threshold = log1p(diagnosis->threshold),
                .multiplier = norm->multiplier,
+               .crowding = log(fmax(assessment->series->crowding, 1)),
                .is_beyond = ledger.beyond > 0.05 * ledger.weight};
     uint32_t time = setting->landmarks.time;
     if (time != NO_COUNTER && ledger.of[time].expected > 0) {
@@ -241,7 +244,7 @@ void assess_by_laws(Diagnosis *diagnosis, Assessment *assessment) {
         it.jump = log(ledger.most_time / ledger.of[time].expected);
         assessment->expected_time = it.time->expected;
         assessment->actual_time = it.time->actual;
-        assessment->time_margin = expm1(norm->multiplier * it.time->spread);
+        assessment->time_margin = expm1(norm->multiplier * it.time->spread + it.crowding);
     }
     State state = setting->conditions.is_of_cpu ? state_of_passes(&it) : state_of_launches(&it);
     if (state == STATE_NORMAL && fabs(it.signs.work_change) > diagnosis->threshold)

@@ -81,10 +81,10 @@ static void add_quickest(const Record *record, uint32_t counter, Scatter *scatte
         if (!isnan(quickest))
             moments_add(&moments, quickest);
     }
-    if (moments.count < record->count)
+    if (moments.count < FEWEST_SAMPLES)
         return;
     scatter->quick = moments_mean(&moments);
-    scatter->quick_spread = sqrt(moments_variance(&moments) * (1 + 1.0 / record->count));
+    scatter->quick_spread = sqrt(moments_variance(&moments) * (1 + 1.0 / (double)moments.count));
 }
 
 // Of what the networks have left so far.
@@ -224,8 +224,12 @@ static void set_multiplier(Training *training, const Record *record, uint32_t te
                 scores[t] =
                     fmax(scores[t], fmax(raw / norm->scatter[i].run, left / norm->leftover[i].run));
         }
+    uint32_t time = setting->landmarks.time, timed = 0;
+    for (uint32_t t = 0; t < record->count; t++)
+        timed += time == NO_COUNTER || !setting->conditions.is_of_cpu ||
+                 record->trials[t].ledger.of[time].samples > 0;
     norm->multiplier =
-        fmax(student_quantile(rate / tests, MIN(record->count - 1, AS_GOOD_AS_NORMAL)),
+        fmax(student_quantile(rate / tests, MIN(MAX(timed, 2) - 1, AS_GOOD_AS_NORMAL)),
              conformal_limit(scores, record->count, rate / training->pupils.count));
 }
 

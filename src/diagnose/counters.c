@@ -6,7 +6,7 @@
 #include "profile/counters.h"
 
 #define ROW(id, role, cost, weight, cause)                                                         \
-    { NULL, METRIC_##id, ROLE_##role, cost, weight, cause }
+    { NULL, METRIC_##id, ROLE_##role, cost, weight, cause, ROLE_##role == ROLE_TIME }
 #define PER_LANE (1.0 / 32)
 
 static const char more_work[] = "more work";
@@ -119,7 +119,8 @@ Counter counter_named(const char *name, bool is_of_cpu) {
                      role == COUNTS_SCHEDULING ? ROLE_NOISE : ROLE_EVENT,
                      is_in_nanoseconds(name) ? CYCLES_PER_NS : events[role].cost,
                      events[role].weight,
-                     events[role].cause};
+                     events[role].cause,
+                     role == COUNTS_CPU_TIME || role == COUNTS_CYCLES};
 }
 
 uint32_t counters_find(const Counters *counters, const char *name) {
@@ -146,13 +147,6 @@ double counter_direction(const Counter *counter) {
 bool counter_is_tested(const Counter *counter) {
     return counter->role != ROLE_EFFECT && counter->role != ROLE_CLUE &&
            counter->role != ROLE_NOISE;
-}
-
-bool counter_is_clock(const Counter *counter) {
-    if (counter->role != ROLE_EVENT)
-        return counter->role == ROLE_TIME;
-    CounterRole role = counter_role(counter->name);
-    return role == COUNTS_CPU_TIME || role == COUNTS_CYCLES;
 }
 
 static uint32_t find_event(const Counters *counters, CounterRole role) {

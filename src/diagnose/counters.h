@@ -22,6 +22,7 @@ typedef struct {
     double cost;   // of one: in warp instructions, or in a processor's cycles
     double weight; // in blame; a cause weighs more than what follows from it
     const char *cause;
+    bool is_clock; // it measures how long a sample took
 } Counter;
 
 enum { MOST_COUNTERS = 320, NO_COUNTER = UINT32_MAX };
@@ -42,9 +43,6 @@ double counter_direction(const Counter *counter);
 
 // Whether a change in it alone can raise an alarm.
 bool counter_is_tested(const Counter *counter);
-
-// Whether it measures how long a processor took.
-bool counter_is_clock(const Counter *counter);
 
 // The counters with a part of their own to play. Any may be NO_COUNTER.
 enum { MOST_WITNESSES = 10 };

@@ -6,6 +6,7 @@
 #include "base/guarded.h"
 #include "base/names.h"
 #include "diagnose/assessing.h"
+#include "diagnose/machine.h"
 
 const char *const state_names[] = {
     [STATE_REGRESSED] = "regressed", [STATE_NEW] = "new",           [STATE_IMPROVED] = "improved",
@@ -95,6 +96,19 @@ static void warn_of_lacking_counters(Arena *arena, JudgedRun *judged) {
             arena, "the run lacks %u of the counters that were learnt, such as %s", count, first);
 }
 
+static void warn_of_crowding(Arena *arena, JudgedRun *judged) {
+    for (uint32_t i = 0; i < judged->assessments.count && !judged->was_crowded; i++) {
+        const Assessment *it = &judged->assessments.items[i];
+        judged->was_crowded = it->series->crowding > 0 && isfinite(it->time_margin);
+        if (judged->was_crowded)
+            *LIST_PUSH(arena, judged->warnings) =
+                arena_format(arena,
+                             "%.200s shared its core with other work throughout, which can hide a "
+                             "slowdown of %.0f%%; record the run again",
+                             it->series->brief, 100 * it->time_margin);
+    }
+}
+
 static void assess_all(const Hearing *hearing, JudgedRun *judged) {
     Diagnosis *diagnosis = hearing->diagnosis;
     Detector detector = diagnosis->norms->detector;
@@ -129,7 +143,7 @@ static JudgedRun judge(const Hearing *hearing, const Run *run) {
     const Setting *setting = &hearing->diagnosis->norms->setting;
     JudgedRun judged = {.run = run_with_counters(arena, run, &setting->counters),
                         .outcome = OUTCOME_NONE};
-    run_allow_for_clock(&judged.run, setting->conditions.probe_ns);
+    machine_allow_for(&judged.run, setting->quiet_ns);
     judged.obstacle = run->problem
                           ? arena_format(arena, "the profile is incomplete: %s", run->problem)
                           : conditions_difference(arena, &setting->conditions, &run->conditions);
@@ -149,6 +163,8 @@ static JudgedRun judge(const Hearing *hearing, const Run *run) {
         return judged;
     }
     warn_of_lacking_counters(arena, &judged);
+    if (!judged.count_of[STATE_REGRESSED])
+        warn_of_crowding(arena, &judged);
     judged.outcome = judged.count_of[STATE_REGRESSED] ? OUTCOME_REGRESSION : OUTCOME_FINE;
     return judged;
 }

@@ -63,6 +63,7 @@ typedef struct {
     Outcome outcome;
     const char *obstacle; // why there is no verdict
     LIST(const char *) warnings;
+    bool was_crowded;             // so that it is fine only as far as could be seen
     LIST(Assessment) assessments; // by state, and then by score
     uint32_t count_of[STATE_COUNT];
     double score; // the highest

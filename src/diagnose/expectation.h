@@ -14,6 +14,7 @@ typedef struct {
     Counters counters;
     Landmarks landmarks;
     Conditions conditions;
+    double quiet_ns; // what machine_learn gave
 } Setting;
 
 // A size that was trained on.

@@ -198,7 +198,8 @@ static void fit_counter(Fitting *fitting, uint32_t index) {
         return;
     double local = local_error(fitting, &points, index);
     // Sizes are often run in order, so that a processor's drift looks like their doing.
-    forecast->is_local = local * (conditions->is_of_cpu ? 3 : 1) < forecast->error;
+    double gain = !conditions->is_of_cpu ? 1 : fitting->setting->quiet_ns > 0 ? 1.3 : 3;
+    forecast->is_local = local * gain < forecast->error;
     forecast->error = forecast->is_local ? local : forecast->error;
 }
 

@@ -10,7 +10,8 @@ Knot knot_of_row(Arena *arena, const Counters *counters, const Landmarks *landma
     Knot knot = {row->shape, bulk_of(counters, landmarks, row->values), row->values,
                  ARENA_NEW(arena, double, counters->count), 1};
     for (uint32_t i = 0; i < counters->count; i++)
-        knot.weights[i] = isfinite(row->values[i]);
+        knot.weights[i] =
+            isfinite(row->values[i]) && !(row->is_crowded && counters->items[i].is_clock);
     return knot;
 }
 

@@ -8,7 +8,7 @@ static const double least_scale = 0.005;
 Ledger ledger_start(Arena *arena, const Setting *setting, uint32_t rows) {
     Ledger ledger = {.of = ARENA_NEW(arena, Sums, setting->counters.count)};
     for (uint32_t i = 0; setting->conditions.is_of_cpu && i < setting->counters.count; i++)
-        if (counter_is_clock(&setting->counters.items[i]))
+        if (setting->counters.items[i].is_clock)
             ledger.of[i].ratios = ARENA_NEW(arena, double, rows);
     return ledger;
 }
@@ -28,7 +28,8 @@ void ledger_add(Ledger *ledger, const Setting *setting, const Expectation *expec
         double actual = row->values[i], usual = expected.values[i];
         double trifle = counter_trifle(&setting->counters.items[i], bulk);
         residuals->of[i] = NAN;
-        if (!isfinite(actual) || !isfinite(usual))
+        if (!isfinite(actual) || !isfinite(usual) ||
+            (row->is_crowded && setting->counters.items[i].is_clock))
             continue;
         double ratio = log((actual + trifle) / (usual + trifle));
         residuals->of[i] = beyond_doubt(&setting->counters.items[i], ratio, expected.count_doubt) /
@@ -134,8 +135,9 @@ double least_deviation(const Setting *setting, const Norm *norm, uint32_t counte
 }
 
 double least_mean_deviation(const Setting *setting, const Norm *norm, uint32_t counter) {
-    // A neighbour on the same core slows a thread by up to 70%, and training may not have met one.
-    static const double of_a_busy_machine = 0.53;
+    // A neighbour on the same core slows a thread by about 70%, and training may not have met one.
+    // The reference loop tells of most such passes.
+    double of_a_busy_machine = setting->quiet_ns > 0 ? 0.3 : 0.53;
     return norm->scatter[counter].quick_spread > 0 ? of_a_busy_machine
                                                    : least_deviation(setting, norm, counter);
 }

@@ -189,7 +189,7 @@ static void move_setting(Transfer *transfer, Setting *setting) {
     conditions->is_of_cpu = move_below(transfer, conditions->is_of_cpu, 2);
     conditions->is_measured = move_below(transfer, conditions->is_measured, 2);
     if (conditions->is_of_cpu)
-        move_number(transfer, &conditions->probe_ns, 0);
+        move_number(transfer, &setting->quiet_ns, 0);
     MOVE_LENGTH(transfer, setting->counters, MOST_COUNTERS + 1);
     for (uint32_t i = 0; i < setting->counters.count; i++)
         setting->counters.items[i] = counter_named(

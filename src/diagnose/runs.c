@@ -1,7 +1,6 @@
 #include "diagnose/runs.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/guarded.h"
@@ -139,6 +138,7 @@ static void read_passes(Reader *reader, const Passes *passes) {
         *LIST_PUSH(reader->arena, *counters) =
             counter_named(kept(reader->arena, passes->counters.items[i]), true);
     int running = passes_find_counter(passes, COUNTER_CPU_TIME);
+    int reference = passes_find_counter(passes, COUNTER_REFERENCE);
     int blocked = passes_find_counter(passes, COUNTER_BLOCKED);
     for (uint32_t p = 0; p < passes->passes.count; p++) {
         const Pass *pass = &passes->passes.items[p];
@@ -151,6 +151,7 @@ static void read_passes(Reader *reader, const Passes *passes) {
         row->values[0] = sensible(isfinite(own) ? own : pass->time_ns);
         for (uint32_t i = 0; i < count; i++)
             row->values[i + 1] = sensible(pass->counts[i]);
+        row->reference_ns = reference < 0 ? 0 : fmax(sensible(pass->counts[reference]), 0);
         row->shape = (Shape){.size = sensible(pass->work) > 0 ? pass->work : 1,
                              .threads = MAX(pass->threads, 1)};
     }
@@ -170,8 +171,6 @@ static Conditions conditions_of(Arena *arena, const RunInfo *info, bool is_of_cp
         [CONDITION_VERSION] = is_simulated ? run_fact(info, FACT_MODEL_VERSION) : NULL,
         [CONDITION_CPU_COUNTERS] = run_fact(info, FACT_CPU_COUNTERS)};
     Conditions conditions = {.is_of_cpu = is_of_cpu, .is_measured = !is_simulated};
-    const char *probe = run_fact(info, FACT_PROBE_NS);
-    conditions.probe_ns = probe ? fmax(sensible(strtod(probe, NULL)), 0) : 0;
     for (Condition i = 0; i < CONDITION_COUNT; i++)
         conditions.of[i] = kept(arena, facts[i]);
     return conditions;
@@ -240,23 +239,6 @@ Run run_with_counters(Arena *arena, const Run *run, const Counters *counters) {
         }
     }
     return copy;
-}
-
-void run_allow_for_clock(Run *copy, double usual_probe_ns) {
-    // Code that waits for memory gains nothing from a faster clock, and must not be blamed for it.
-    static const double most_gain = 1.04;
-    uint32_t running = counters_find(&copy->counters, COUNTER_CPU_TIME);
-    uint32_t time = counters_find(&copy->counters, metric_info[METRIC_TIME_NS].name);
-    if (usual_probe_ns <= 0 || copy->conditions.probe_ns <= 0 || running == NO_COUNTER ||
-        time == NO_COUNTER)
-        return;
-    double change = fmin(usual_probe_ns / copy->conditions.probe_ns, most_gain) - 1;
-    for (uint32_t s = 0; s < copy->series.count; s++)
-        for (uint32_t r = 0; r < copy->series.items[s].rows.count; r++) {
-            double *values = copy->series.items[s].rows.items[r].values;
-            values[time] += isnan(values[running]) ? 0 : change * values[running];
-            values[running] += change * values[running];
-        }
 }
 
 const char *conditions_difference(Arena *arena, const Conditions *first, const Conditions *second) {

@@ -16,6 +16,8 @@ typedef struct {
 typedef struct {
     Shape shape;
     double time_doubt, count_doubt; // the relative deviations of projected values
+    double reference_ns;            // a pass's COUNTER_REFERENCE; 0 where there is none
+    bool is_crowded;                // its core was shared, so that its clocks are not to be used
     double *values;                 // one for each counter; NaN where absent
 } Row;
 
@@ -27,6 +29,8 @@ typedef struct {
     const char *name, *brief;
     uint64_t samples;
     LIST(Row) rows;
+    double
+        crowding; // what its time may have been multiplied by, if nearly all rows were so; else 0
     SourceLine *hotspots; // for each Metric, or NULL
 } Series;
 
@@ -45,7 +49,6 @@ typedef enum {
 typedef struct {
     const char *of[CONDITION_COUNT]; // empty where the profile does not say
     bool is_of_cpu, is_measured;
-    double probe_ns; // may differ: the processor's slowness, or a model's median; 0 where unknown
 } Conditions;
 
 typedef struct {
@@ -69,9 +72,6 @@ bool run_has_values(const Run *run, uint32_t counter);
 
 // A copy whose rows have these counters.
 Run run_with_counters(Arena *arena, const Run *run, const Counters *counters);
-
-// Makes a copy's CPU times what they would have been at the usual speed of the processor's clock.
-void run_allow_for_clock(Run *copy, double usual_probe_ns);
 
 // Such as "the GPUs differ (a100, then t4)", or NULL.
 const char *conditions_difference(Arena *arena, const Conditions *first, const Conditions *second);

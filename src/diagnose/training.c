@@ -5,8 +5,8 @@
 
 #include "base/guarded.h"
 #include "base/names.h"
+#include "diagnose/machine.h"
 #include "learn/kmeans.h"
-#include "learn/ranks.h"
 
 const char *const detector_names[] = {
     [DETECT_BY_AUTOENCODER] = "autoencoder",
@@ -216,18 +216,6 @@ static void cluster_pupils(Training *training) {
         training->pupils.items[p].norm->cluster = clusters.label[p];
 }
 
-static void allow_for_clocks(Training *training) {
-    Norms *norms = training->norms;
-    double *probes = ARENA_NEW(&training->scratch, double, norms->runs);
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < norms->runs; i++)
-        if (training->runs[i].conditions.probe_ns > 0)
-            probes[count++] = training->runs[i].conditions.probe_ns;
-    norms->setting.conditions.probe_ns = count ? median_of(probes, count) : 0;
-    for (uint32_t i = 0; i < norms->runs; i++)
-        run_allow_for_clock(&training->runs[i], norms->setting.conditions.probe_ns);
-}
-
 static void learn(void *context) {
     Course *course = context;
     Training *training = &course->training;
@@ -242,7 +230,7 @@ static void learn(void *context) {
     for (uint32_t i = 0; i < norms->runs; i++)
         training->runs[i] = run_with_counters(&training->scratch, &course->runs->runs.items[i],
                                               &norms->setting.counters);
-    allow_for_clocks(training);
+    norms->setting.quiet_ns = machine_learn(&training->scratch, training->runs, norms->runs);
     enrol(training);
     check_amount(training);
     cluster_pupils(training);

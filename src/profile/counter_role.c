@@ -13,6 +13,7 @@ static const struct {
     {COUNTS_WAITS, COUNTER_WAITS},
     {COUNTS_WAITS, COUNTER_BLOCKED},
     {COUNTS_SCHEDULING, COUNTER_PREEMPTIONS},
+    {COUNTS_SCHEDULING, COUNTER_REFERENCE},
     {COUNTS_SCHEDULING, "*@(context[-_]switches|migrations)*"},
     {COUNTS_PAGE_FAULTS, "*@(page|minor|major)[-_]faults*"},
     {COUNTS_SHARING, "*@(hitm|xsnp_fwd|ccx_cache|local_ccx|lcl_cache|int_cache|memory_ordering)*"},

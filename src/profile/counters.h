@@ -7,7 +7,6 @@
 #define MODE_RECORD "record"             // FACT_MODE of a profile that `warpgauge record` made
 #define FACT_CPU_COUNTERS "cpu_counters" // "hardware" or "software"
 #define FACT_WALL_NS "wall_ns"           // how long one execution of the whole program took
-#define FACT_PROBE_NS "probe_ns" // how long fixed work took then: more, where the clock was slower
 
 // Recorded passes have these on any machine. Only the second can be unknown.
 #define COUNTER_CPU_TIME "cpu_time_ns"
@@ -16,6 +15,8 @@
 #define COUNTER_MAJOR_FAULTS "major_faults"
 #define COUNTER_WAITS "voluntary_switches" // the thread slept: on a lock, for input, on a timer
 #define COUNTER_PREEMPTIONS "involuntary_switches"
+// How long a fixed loop took on the same thread about then. It is slower where the core is shared.
+#define COUNTER_REFERENCE "reference_ns"
 
 enum { MAX_COUNTERS = 256 };
 

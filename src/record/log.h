@@ -11,7 +11,7 @@
 #define LOG_VARIABLE "WARPGAUGE_RECORD" // a path to it
 
 enum {
-    LOG_VERSION = 1, // a program may have been linked to the archive of another Warpgauge
+    LOG_VERSION = 2, // a program may have been linked to the archive of another Warpgauge
     LOG_PAGE_BYTES = 4096,
     LOG_BYTES = 1 << 30, // only what is written takes memory
     LONGEST_REGION_NAME = 3000,
@@ -77,7 +77,7 @@ typedef struct {
     uint16_t depth;
     bool has_events, has_queued;
     uint32_t region, caller; // the caller may be 0
-    uint64_t start_ns;
+    uint64_t start_ns, reference_ns;
     double work; // NaN where none was given
     uint64_t changes[];
 } PassEntry;

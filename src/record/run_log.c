@@ -12,9 +12,9 @@
 #include "base/names.h"
 #include "profile/pass_join.h"
 
-const char *const standard_counters[] = {COUNTER_CPU_TIME,     COUNTER_BLOCKED,
-                                         COUNTER_MINOR_FAULTS, COUNTER_MAJOR_FAULTS,
-                                         COUNTER_WAITS,        COUNTER_PREEMPTIONS};
+const char *const standard_counters[] = {
+    COUNTER_CPU_TIME, COUNTER_BLOCKED,     COUNTER_MINOR_FAULTS, COUNTER_MAJOR_FAULTS,
+    COUNTER_WAITS,    COUNTER_PREEMPTIONS, COUNTER_REFERENCE};
 
 static uint32_t first_page(const LogSettings *settings) {
     size_t bytes = sizeof(LogHeader);
@@ -198,6 +198,7 @@ static const double *counts_of(Reading *reading, const PassEntry *entry) {
     counts[1] = changes[GAUGE_WAITS] ? asleep : 0;
     for (Gauge gauge = GAUGE_MINOR_FAULTS; gauge <= GAUGE_PREEMPTIONS; gauge++)
         counts[2 + gauge - GAUGE_MINOR_FAULTS] = (double)changes[gauge];
+    counts[STANDARD_COUNTERS - 1] = (double)entry->reference_ns;
     bool is_counted = entry->has_events && !changes[GAUGE_UNCOUNTED_NS];
     reading->contents.uncounted += entry->has_events && !is_counted;
     for (uint32_t i = 0; i < events; i++)

@@ -22,7 +22,7 @@ bool run_log_create(RunLog *log, const LogSettings *settings, const Execution *e
 void run_log_close(RunLog *log);
 
 // The counters that every pass has. Those of the plan's events follow.
-enum { STANDARD_COUNTERS = 6 };
+enum { STANDARD_COUNTERS = 7 };
 extern const char *const standard_counters[STANDARD_COUNTERS];
 
 typedef struct {

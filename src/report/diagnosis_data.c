@@ -79,6 +79,7 @@ static json_object *json_run(const Diagnosed *diagnosed, uint32_t index) {
     json_put(object, "verdict", json_text(outcome_names[run->outcome]));
     json_put(object, "score", json_number(run->obstacle ? NAN : run->score));
     json_put(object, "obstacles", json_texts(&run->obstacle, run->obstacle != NULL));
+    json_put(object, "crowded", json_object_new_boolean(run->was_crowded));
     json_put(object, "warnings", json_texts(run->warnings.items, run->warnings.count));
     if (diagnosed->evaluation)
         json_put(object, "label",

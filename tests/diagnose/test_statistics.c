@@ -43,16 +43,22 @@ static double normal(Random *random) {
     return sqrt(-2 * log(1 - random_unit(random))) * cos(2 * M_PI * random_unit(random));
 }
 
-// One launch, whose time is in proportion to its size, give or take 8%.
-static void add_noisy_run(Runs *runs, double slowdown, Random *random) {
+static Series *add_run(Runs *runs, bool is_of_cpu) {
     Arena *arena = &runs->arena;
     Run *run = LIST_PUSH(arena, runs->runs);
-    *run = (Run){.name = "run", .conditions.is_measured = true};
+    *run = (Run){.name = "run", .conditions = {.is_of_cpu = is_of_cpu, .is_measured = true}};
     for (Condition i = 0; i < CONDITION_COUNT; i++)
         run->conditions.of[i] = "";
-    *LIST_PUSH(arena, run->counters) = counter_named("time_ns", false);
+    *LIST_PUSH(arena, run->counters) = counter_named("time_ns", is_of_cpu);
     Series *series = LIST_PUSH(arena, run->series);
     *series = (Series){.name = "kernel", .brief = "kernel", .samples = 1};
+    return series;
+}
+
+// One launch, whose time is the same in every run, give or take 8%.
+static void add_noisy_run(Runs *runs, double slowdown, Random *random) {
+    Arena *arena = &runs->arena;
+    Series *series = add_run(runs, false);
     Row *row = LIST_PUSH(arena, series->rows);
     *row = (Row){.shape = {.size = 1000, .threads = 1}, .values = ARENA_NEW(arena, double, 1)};
     row->values[0] = 1e4 * slowdown * exp(0.08 * normal(random));
@@ -91,6 +97,50 @@ static void false_alarms_keep_to_the_stated_rate(void **state) {
     assert_true(share_of_alarms(0.01, 1.6) > 0.95);
 }
 
+// 40 passes of 100 us. A neighbour slows the first `crowded` of them, and the reference loop too.
+static void add_recorded_run(Runs *runs, double slowdown, double clock, int crowded) {
+    Arena *arena = &runs->arena;
+    Series *series = add_run(runs, true);
+    *LIST_PUSH(arena, runs->runs.items[runs->runs.count - 1].counters) =
+        counter_named("cpu_time_ns", true);
+    for (int i = 0; i < 40; i++) {
+        double *values = ARENA_NEW(arena, double, 2);
+        values[0] = values[1] =
+            (1e5 + 20 * i + runs->runs.count) * slowdown * clock * (i < crowded ? 1.6 : 1);
+        *LIST_PUSH(arena, series->rows) =
+            (Row){.shape = {.size = 1, .threads = 1},
+                  .reference_ns = 900 * clock * (i < crowded ? 1.3 : 1),
+                  .values = values};
+    }
+}
+
+static void a_shared_core_neither_hides_nor_fakes_a_regression(void **state) {
+    (void)state;
+    Runs good = {0}, judged = {0};
+    for (int i = 0; i < 12; i++)
+        add_recorded_run(&good, 1, 1, 20 * (i % 3));
+    add_recorded_run(&judged, 1, 1.06, 0);
+    add_recorded_run(&judged, 1, 1, 40);
+    add_recorded_run(&judged, 1.07, 0.97, 20);
+    add_recorded_run(&judged, 2, 1, 40);
+    Norms norms;
+    Diagnosis diagnosis;
+    Error error;
+    assert_true(norms_learn(&norms, &good, &(Teaching){.false_alarm_rate = 0.01}, &error));
+    assert_true(diagnosis_make(&diagnosis, &norms, &judged, 0.01, &error));
+    for (int i = 0; i < 4; i++) {
+        assert_int_equal(diagnosis.runs.items[i].outcome,
+                         i < 2 ? OUTCOME_FINE : OUTCOME_REGRESSION);
+        assert_int_equal(diagnosis.runs.items[i].was_crowded, i == 1);
+    }
+    assert_float_equal(assessment_time_change(diagnosis.runs.items[2].assessments.items), 0.07,
+                       0.005);
+    diagnosis_release(&diagnosis);
+    norms_release(&norms);
+    runs_release(&good);
+    runs_release(&judged);
+}
+
 static void an_evaluation_counts_ties_as_half_right(void **state) {
     (void)state;
     // Three good runs, and then three bad ones and one without a verdict.
@@ -121,6 +171,7 @@ int main(void) {
         cmocka_unit_test(regular_counts_are_told_far_beyond_their_sizes),
         cmocka_unit_test(the_conformal_limit_is_an_order_statistic),
         cmocka_unit_test(false_alarms_keep_to_the_stated_rate),
+        cmocka_unit_test(a_shared_core_neither_hides_nor_fakes_a_regression),
         cmocka_unit_test(an_evaluation_counts_ties_as_half_right),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

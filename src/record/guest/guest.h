@@ -28,6 +28,7 @@ typedef struct {
     int failure;        // an errno
     uint64_t switches, queued_ns;
     uint64_t compared_cpu_ns, compared_wall_ns; // the two clocks at one moment
+    uint64_t referred_ns, references[2]; // when the reference loop last ran, and its last two times
 } Meter;
 
 void meter_open(Meter *meter);
@@ -37,6 +38,9 @@ void meter_close(Meter *meter);
 // the program's own code.
 void meter_read_before(Meter *meter, uint64_t *gauges);
 void meter_read_after(Meter *meter, uint64_t *gauges);
+
+// How long a fixed loop has lately taken. It is run again only if that was a while before `now_ns`.
+uint64_t meter_reference(Meter *meter, uint64_t now_ns);
 
 // ---- Threads ----
 

@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/bits.h"
 #include "record/guest/guest.h"
 
 void meter_open(Meter *meter) {
@@ -95,4 +96,28 @@ void meter_read_after(Meter *meter, uint64_t *gauges) {
     gauges[GAUGE_WALL_NS] = clock_ns(CLOCK_MONOTONIC);
     read_group(meter, gauges);
     read_times(meter, gauges[GAUGE_WALL_NS], gauges);
+}
+
+// Eight sums that do not wait for each other fill the core, so another hyperthread slows them.
+// Profiles are compared by it: never change the loop.
+static uint64_t time_reference(void) {
+    uint64_t start = clock_ns(CLOCK_MONOTONIC), turns = 1500;
+    __asm__ volatile(".p2align 6\n1:\n"
+                     ".irp sum, rax, rcx, rdx, rsi, r8, r9, r10, r11\nadd %1, %%\\sum\n.endr\n"
+                     "dec %0\njnz 1b"
+                     : "+r"(turns)
+                     : "r"(start)
+                     : "rax", "rcx", "rdx", "rsi", "r8", "r9", "r10", "r11", "cc");
+    return clock_ns(CLOCK_MONOTONIC) - start;
+}
+
+uint64_t meter_reference(Meter *meter, uint64_t now_ns) {
+    enum { EVERY_NS = 400000 };
+    if (now_ns - meter->referred_ns > EVERY_NS) {
+        uint64_t first = time_reference(), second = time_reference();
+        meter->references[1] = meter->references[0];
+        meter->references[0] = MIN(first, second); // one may have met an interrupt or a cold cache
+        meter->referred_ns = now_ns;
+    }
+    return MAX(meter->references[0], meter->references[1]);
 }

@@ -182,6 +182,7 @@ static void write_pass(Thread *thread, const Frame *frame, uint32_t depth, const
     pass->caller = depth ? offset_in_log(thread->frames[depth - 1].region) : 0;
     pass->start_ns = frame->gauges[GAUGE_WALL_NS];
     pass->work = frame->work;
+    pass->reference_ns = meter_reference(&thread->meter, gauges[GAUGE_WALL_NS]);
     for (uint32_t gauge = 0; gauge < gauge_count(); gauge++)
         pass->changes[gauge] = gauges[gauge] - frame->gauges[gauge];
     publish(thread, &pass->head);
