@@ -42,6 +42,31 @@ static void rotate_groups(Runner *run, Warp *warp) {
     groups_add(run->warp, group);
 }
 
+static bool lanes_differ(const uint8_t *old, const uint8_t *now, PtxRegisterClass storage,
+                         LaneMask lanes) {
+    if (storage == CLASS_PREDICATE)
+        return (*(const LaneMask *)old ^ *(const LaneMask *)now) & lanes;
+    size_t bytes = storage_bytes(storage) / WARP_SIZE;
+    FOR_EACH_BIT (lane, memcmp(old, now, storage_bytes(storage)) ? lanes : 0)
+        if (memcmp(old + lane * bytes, now + lane * bytes, bytes))
+            return true;
+    return false;
+}
+
+// Lanes that are not live compute too, on whatever this thread's last warps left behind.
+static bool have_registers_changed(const Runner *run, const Warp *warp) {
+    const Code *code = run->code;
+    if (!memcmp(run->old_frame, warp->frame, code->frame_bytes))
+        return false;
+    Slot at = 0;
+    for (int storage = CLASS_64; storage >= CLASS_PREDICATE; storage--)
+        for (Slot end = persistent_slot(code, storage, code->program->slot_count[storage]);
+             at < end; at += (Slot)storage_bytes(storage))
+            if (lanes_differ(run->old_frame + at, warp->frame + at, storage, warp->live))
+                return true;
+    return false;
+}
+
 // Runs a warp that was left spinning. If nothing at all changes, the turn never happened.
 static TurnResult retry_spin(Runner *run, Warp *warp) {
     Counts counts = run->counts;
@@ -53,8 +78,7 @@ static TurnResult retry_spin(Runner *run, Warp *warp) {
         return TURN_FAULTED;
     bool ran = run_groups(run);
     bool has_moved = !ran || run->wrote || run->long_turn || groups != hash_groups(warp);
-    bool is_idle = !has_moved && !run->read_clock &&
-                   !memcmp(run->old_frame, warp->frame, run->code->frame_bytes);
+    bool is_idle = !has_moved && !run->read_clock && !have_registers_changed(run, warp);
     bool is_counted = has_moved || (!is_idle && !run->awaits_host);
     tallies_end_trial(run, is_counted);
     if (is_counted)
@@ -91,8 +115,7 @@ static bool probe_loop(Runner *run, Warp *warp) {
     run->budget = budget;
     Group group;
     if (run->wrote || run->read_clock || groups != hash_groups(warp) ||
-        memcmp(run->old_frame, warp->frame, run->code->frame_bytes) ||
-        !groups_take(warp, &group, &rival))
+        have_registers_changed(run, warp) || !groups_take(warp, &group, &rival))
         return true;
     if (group.state == GROUP_READY) {
         group.state = GROUP_YIELDED;
