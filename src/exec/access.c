@@ -6,8 +6,6 @@
 #include "exec/simd/simd.h"
 #include "ptx/windows.h"
 
-#define VIEW_STEP (UINT64_C(1) << 30)
-
 static const char *const verbs[] = {"load", "store", "atomic update"};
 
 void access_start(const Runner *run, const Operand *address, AccessKind kind, PtxSpace space,

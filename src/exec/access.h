@@ -41,7 +41,10 @@ void access_price(Runner *run, const Op *op, AccessKind kind, LaneMask lanes, ui
 // One lane's bytes at a generic address, unpriced; NULL when they are not all there.
 uint8_t *access_peek(const Runner *run, unsigned lane, uint64_t address, uint64_t bytes);
 
-// The part of a region around an address that 32-bit offsets can reach.
+#define VIEW_STEP (UINT64_C(1) << 30)
+
+// The part of a region around an address that 32-bit offsets can reach. A region of up to two
+// steps has only one.
 View view_around(const Region *region, uint64_t address);
 
 // Notes what a lane saw in memory that another thread may change, so that a spin can be told.

@@ -141,6 +141,7 @@ struct Runner {
     uint8_t *old_frame;      // to tell whether a spin changed anything
     Tallies trial_tallies;   // where a spin counts; made when first needed
     uint64_t memory_version; // for which the sites' views hold
+    View passing_view;       // for one access, in a region that has several
     Fault fault;
     Fault stray_load; // the first that was allowed
 };

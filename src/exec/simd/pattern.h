@@ -12,13 +12,16 @@ typedef struct {
     bool is_run;    // all 32 lanes, one after another
 } Pattern;
 
-static bool refresh_view(const Runner *run, View *view, uint64_t address, AccessKind kind) {
+// An instruction keeps only a view that it would find from any address in it. Otherwise its way
+// to memory, and so its cost, would depend on what the same thread had run before.
+static const View *refresh_view(Runner *run, View *kept, uint64_t address, AccessKind kind) {
     const Region *region = address_space_find(run->grid->launch.memory, address);
     if (!region || (region->read_only && kind != ACCESS_LOAD) ||
         (region->host_visible && kind == ACCESS_ATOMIC))
-        return false;
+        return NULL;
+    View *view = region->bytes <= 2 * VIEW_STEP ? kept : &run->passing_view;
     *view = view_around(region, address);
-    return true;
+    return view;
 }
 
 // Finds the memory that the first active lane points into.
@@ -34,7 +37,7 @@ ALWAYS_INLINE bool find_view(Runner *run, const Op *op, PtxSpace space, uint64_t
     pattern->space = space;
     if (space == SPACE_GLOBAL || space == SPACE_CONST)
         return LIKELY(address - view->base < view->bytes) ||
-               refresh_view(run, view, address, pattern->request.kind);
+               (pattern->view = refresh_view(run, view, address, pattern->request.kind));
     view->base = window;
     view->host = space == SPACE_SHARED ? run->block->shared : run->warp->local;
     view->bytes = space == SPACE_SHARED ? run->grid->shared_bytes : run->grid->stack_bytes;
