@@ -146,6 +146,32 @@ static void undo_slice(const Spread *spread, const Draft *draft) {
                       spread->desks[draft->drafter].saved.bytes + draft->saved_at);
 }
 
+static bool writes_where_host_sees(const Execution *execution) {
+    const AddressSpace *memory = execution->grid.launch.memory;
+    Reach written = {0};
+    for (uint32_t site = 0; site < execution->run.code->sites.count; site++)
+        join_reach(&written, execution->reaches[site].written);
+    for (size_t i = 0; i < memory->count; i++) {
+        const Region *region = &memory->regions[i];
+        Reach whole = {~(uintptr_t)region->host, (uintptr_t)region->host + region->bytes};
+        if (!region->host_visible || !reaches_meet(whole, written))
+            continue;
+        for (uint32_t site = 0; site < execution->run.code->sites.count; site++)
+            if (reaches_meet(whole, execution->reaches[site].written))
+                return true;
+    }
+    return false;
+}
+
+// A host thread may be watching for a flag, which must not arrive before the data.
+static void apply_batch(Spread *spread) {
+    if (!writes_where_host_sees(spread->execution))
+        crew_run(spread->crew, spread->settlement.parts, apply_task, spread);
+    else
+        for (uint32_t task = 0; task < spread->settlement.count; task++)
+            excerpt_apply(&spread->excerpts[task]);
+}
+
 BatchOutcome batch_run(Spread *spread) {
     Execution *execution = spread->execution;
     DraftList *batch = &spread->batches[spread->side];
@@ -155,8 +181,10 @@ BatchOutcome batch_run(Spread *spread) {
     crew_run(spread->crew, 1 + spread->settlement.count, draft_task, spread);
     Stock stock = take_stock(spread);
     BatchOutcome outcome = judge_batch(spread, stock);
+    spread->counts.kept += outcome == BATCH_KEPT;
+    spread->counts.dropped += outcome != BATCH_KEPT;
     if (outcome == BATCH_KEPT)
-        crew_run(spread->crew, spread->settlement.parts, apply_task, spread);
+        apply_batch(spread);
     for (uint32_t i = 0; i < spread->threads; i++)
         if (execution->drafters[i].desk)
             drafter_leave(&execution->drafters[i], outcome == BATCH_KEPT ? &execution->run : NULL);

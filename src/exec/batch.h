@@ -24,6 +24,7 @@ struct Spread {
     uint32_t *task_ends; // among the batch's slices
     Excerpt *excerpts;   // by task
     WrittenSet sets[MOST_PARTS];
+    BatchCounts counts;
 
     Execution *execution;
     SpreadClient client;

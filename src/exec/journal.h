@@ -69,6 +69,10 @@ static inline void reach_over(Reach *reach, const uint8_t *start, uint64_t bytes
     reach->end = MAX(reach->end, (uintptr_t)start + bytes);
 }
 
+static inline bool reaches_meet(Reach a, Reach b) {
+    return ~a.start_inverted < b.end && ~b.start_inverted < a.end;
+}
+
 // Notes how far an access goes, and says whether its effects must be listed too.
 static inline bool journal_reach(Journal *journal, uint32_t site, EffectKind kind,
                                  const uint8_t *start, uint64_t bytes) {

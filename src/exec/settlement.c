@@ -28,13 +28,9 @@ static uint32_t collect_written(const SiteReach *reaches, uint32_t sites, Reach 
     return joined;
 }
 
-static bool meet(Reach a, Reach b) {
-    return ~a.start_inverted < b.end && ~b.start_inverted < a.end;
-}
-
 static bool meets_any(Reach reach, const Reach *sorted, uint32_t count) {
     for (uint32_t i = 0; i < count && ~sorted[i].start_inverted < reach.end; i++)
-        if (meet(reach, sorted[i]))
+        if (reaches_meet(reach, sorted[i]))
             return true;
     return false;
 }
@@ -68,7 +64,7 @@ Excerpt excerpt_of(const Journal *journal, uint32_t first) {
             continue;
         }
         Reach read = {~(uintptr_t)effect->host, (uintptr_t)effect->host + effect->bytes};
-        excerpt.may_read_own |= meet(read, excerpt.written);
+        excerpt.may_read_own |= reaches_meet(read, excerpt.written);
         reach_over(&excerpt.read, effect->host, effect->bytes);
     }
     return excerpt;
@@ -80,7 +76,8 @@ bool settlement_is_apart(const Settlement *settlement) {
         if (later->may_read_own)
             return false;
         for (const Excerpt *earlier = settlement->excerpts; earlier < later; earlier++)
-            if (meet(earlier->written, later->read) || meet(earlier->written, later->written))
+            if (reaches_meet(earlier->written, later->read) ||
+                reaches_meet(earlier->written, later->written))
                 return false;
     }
     return true;

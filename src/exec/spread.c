@@ -54,6 +54,10 @@ void spread_destroy(Spread *spread) {
     free(spread);
 }
 
+BatchCounts spread_batches(const Spread *spread) {
+    return spread ? spread->counts : (BatchCounts){0};
+}
+
 static bool hire_drafters(Execution *execution, uint32_t count) {
     uint32_t sites = execution->run.code->sites.count + 1;
     execution->watches = ARENA_NEW(&execution->arena, uint8_t, sites);

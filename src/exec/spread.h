@@ -12,6 +12,13 @@ Spread *spread_create(Crew *crew);
 void spread_destroy(Spread *spread);
 
 typedef struct {
+    uint64_t kept, dropped;
+} BatchCounts;
+
+// Of all its launches. None for NULL.
+BatchCounts spread_batches(const Spread *spread);
+
+typedef struct {
     // Gets each slice's log, in order and one at a time, but on any thread.
     void (*read)(void *context, const TraceLog *slice);
     void *context;
