@@ -193,13 +193,11 @@ static SimulationStatus finish(Simulation *simulation) {
 
 static SimulationStatus warm(Simulation *simulation, bool has_ended) {
     Kernel *kernel = simulation->kernel;
-    Backlog *backlog = &kernel->simulator->backlog;
     if (has_ended) {
-        backlog_add(backlog, kernel->warmer, &simulation->log);
+        backlog_add(&kernel->simulator->backlog, kernel->warmer, &simulation->log);
         return finish(simulation);
     }
-    backlog_settle(backlog);
-    warm_from_log(kernel->warmer, &simulation->log);
+    simulation_warm_now(simulation, &simulation->log);
     simulation->log.length = 0;
     return SIMULATION_RUNNING;
 }

@@ -36,6 +36,9 @@ struct Simulation {
 // Whatever reads every launch's log does so here, from the byte `from` on, and on any thread.
 void simulation_note_log(Simulation *simulation, const TraceLog *log, size_t from);
 
+// Brings L2 up to date, and then gives it the log.
+void simulation_warm_now(Simulation *simulation, const TraceLog *log);
+
 // Runs a stretch of slices on all threads. False if it ran none, as it never does while timing.
 bool simulation_spread(Simulation *simulation);
 

@@ -8,11 +8,17 @@ void simulation_note_log(Simulation *simulation, const TraceLog *log, size_t fro
         survey_read(simulation->survey, log, from);
 }
 
+// Other launches may have ended while this one was parked.
+void simulation_warm_now(Simulation *simulation, const TraceLog *log) {
+    backlog_settle(&simulation->kernel->simulator->backlog);
+    warm_from_log(simulation->kernel->warmer, log);
+}
+
 static void take_slice(void *context, const TraceLog *slice) {
     Simulation *simulation = context;
     simulation_note_log(simulation, slice, 0);
     if (simulation->phase == PHASE_WARMING)
-        warm_from_log(simulation->kernel->warmer, slice);
+        simulation_warm_now(simulation, slice);
     if (simulation->phase != PHASE_HOLDING)
         return;
     memcpy(simulation->log.bytes + simulation->log.length, slice->bytes, slice->length);
