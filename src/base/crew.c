@@ -24,6 +24,7 @@ typedef struct {
     uint64_t worked_ns; // up to that
     uint64_t credit_ns;
     uint64_t rest_until_ns; // 0 unless resting
+    bool never_rests;
 } Account;
 
 typedef struct {
@@ -48,6 +49,7 @@ struct Crew {
     void *errand_context;
     atomic_bool is_dismissed;
     uint32_t size, threads, most_threads;
+    uint64_t dismissed_cpu_ns;
     pid_t process;
     Account account;
     Member members[MAX_CREW]; // the first stands for the caller
@@ -119,13 +121,21 @@ Crew *crew_create(uint32_t size) {
     return crew;
 }
 
-void crew_destroy(Crew *crew) {
-    if (!crew)
+void crew_dismiss(Crew *crew) {
+    if (!crew_threads(crew))
         return;
+    crew->account.worked_ns = crew->dismissed_cpu_ns = crew_cpu_ns(crew);
     crew->is_dismissed = true;
     bell_ring(&crew->posted, INT_MAX);
-    for (uint32_t i = crew_threads(crew); i; i--)
-        pthread_join(crew->members[i].thread, NULL);
+    for (; crew->threads; crew->threads--) {
+        pthread_join(crew->members[crew->threads].thread, NULL);
+        crew->members[crew->threads].spun_ns = 0;
+    }
+    crew->is_dismissed = false;
+}
+
+void crew_destroy(Crew *crew) {
+    crew_dismiss(crew);
     free(crew);
 }
 
@@ -142,6 +152,11 @@ bool crew_is_resting(Crew *crew) {
     return account->rest_until_ns != 0;
 }
 
+void crew_forbid_rest(Crew *crew) {
+    if (crew)
+        crew->account.never_rests = true;
+}
+
 static void review_account(Crew *crew) {
     Account *account = &crew->account;
     uint64_t cpu_ns = crew_cpu_ns(crew), known_ns = account->worked_ns;
@@ -149,7 +164,7 @@ static void review_account(Crew *crew) {
         known_ns += crew->members[i].spun_ns;
     uint64_t new_work_ns = MAX(cpu_ns, known_ns) - known_ns,
              gain_ns = account->credit_ns + new_work_ns;
-    if (gain_ns < account->waited_ns)
+    if (gain_ns < account->waited_ns && !account->never_rests)
         account->rest_until_ns = clock_ns(CLOCK_MONOTONIC) +
                                  MIN(REST_PER_LOSS * (account->waited_ns - gain_ns), SECOND_NS);
     account->credit_ns = MIN(gain_ns - MIN(gain_ns, account->waited_ns), MOST_CREDIT_NS);
@@ -206,7 +221,7 @@ uint32_t crew_threads(const Crew *crew) {
 }
 
 uint64_t crew_cpu_ns(const Crew *crew) {
-    uint64_t sum = 0;
+    uint64_t sum = crew ? crew->dismissed_cpu_ns : 0;
     clockid_t clock;
     for (uint32_t i = crew_threads(crew); i; i--)
         if (!pthread_getcpuclockid(crew->members[i].thread, &clock))

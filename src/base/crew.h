@@ -16,6 +16,8 @@ typedef struct Crew Crew;
 // `size` includes the caller. NULL for a size of 1, or when memory runs out.
 Crew *crew_create(uint32_t size);
 void crew_destroy(Crew *crew);
+// Ends its threads, between runs and errands. New ones start when they are next needed.
+void crew_dismiss(Crew *crew);
 
 uint32_t crew_size(const Crew *crew);
 
@@ -37,7 +39,9 @@ void crew_recall(Crew *crew);
 // Whether the caller would now be left to work alone: the machine is so crowded that waiting for
 // the threads has lately cost more than they gave.
 bool crew_is_resting(Crew *crew);
+// For tests, which must use the threads whatever the load.
+void crew_forbid_rest(Crew *crew);
 
-// The threads that it has started, and the CPU time that they have used.
+// The threads that it has now, and the CPU time that all it ever had have used.
 uint32_t crew_threads(const Crew *crew);
 uint64_t crew_cpu_ns(const Crew *crew);

@@ -29,7 +29,10 @@ static unsigned own_threads;
 static uint64_t unreported_cpu_ns, reported_crew_ns;
 static Text output;
 
-static _Thread_local bool called_out;
+static pthread_key_t visitor_key;
+static atomic_uint visitors; // living threads that have entered
+
+static _Thread_local bool called_out, is_visitor;
 static _Thread_local uint64_t cpu_at_entry_ns;
 
 uint64_t wall_clock_ns(void) {
@@ -62,6 +65,22 @@ static void count_cpu(void) {
 
 static void note_fork(void) {
     forked = true;
+}
+
+// A process whose main thread calls pthread_exit lasts as long as any thread, so the crew must not
+// outlive the program's. Whoever holds the lock now has come since, and will see to it.
+static void note_departure(void *unused) {
+    (void)unused;
+    is_visitor = false;
+    if (--visitors || forked || pthread_mutex_trylock(&lock))
+        return;
+    crew_dismiss(machine.crew);
+    pthread_mutex_unlock(&lock);
+}
+
+static void note_visitor(void) {
+    is_visitor = !pthread_setspecific(visitor_key, &machine);
+    visitors += is_visitor;
 }
 
 // CUDA_VISIBLE_DEVICES lists ordinals, and ends at the first that names no device. Our cards are
@@ -101,7 +120,7 @@ static Status describe_machine(void) {
     machine.launches_block = blocking && strcmp(blocking, "1") == 0;
     for (uint32_t i = 0; i < machine.device_count; i++)
         machine.devices[i].ordinal = i;
-    if (pthread_atfork(NULL, NULL, note_fork))
+    if (pthread_atfork(NULL, NULL, note_fork) || pthread_key_create(&visitor_key, note_departure))
         return STATUS_OUT_OF_MEMORY;
     machine.crew = crew_create(machine.settings.threads);
     count_cpu();
@@ -125,6 +144,8 @@ Status machine_enter(void) {
         return STATUS_NOT_INITIALIZED;
     if (called_out)
         return STATUS_NOT_PERMITTED;
+    if (!is_visitor)
+        note_visitor();
     start_counting_cpu();
     pthread_mutex_lock(&lock);
     return STATUS_OK;

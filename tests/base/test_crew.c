@@ -140,6 +140,20 @@ static void a_forked_child_works_alone(void **state) {
     crew_destroy(crew);
 }
 
+static void dismissed_threads_come_back_when_needed(void **state) {
+    (void)state;
+    Crew *crew = crew_create(2);
+    crew_forbid_rest(crew);
+    for (unsigned run = 0; run < 3; run++) {
+        crew_run(crew, 2, look_around, &(Sighting){0});
+        uint64_t cpu_ns = crew_cpu_ns(crew);
+        crew_dismiss(crew);
+        assert_int_equal(crew_threads(crew), 0);
+        assert_true(cpu_ns && crew_cpu_ns(crew) >= cpu_ns);
+    }
+    crew_destroy(crew);
+}
+
 static void put_file(const char *path, const char *text) {
     FILE *file = fopen(path, "w");
     assert_non_null(file);
@@ -191,6 +205,7 @@ int main(void) {
         cmocka_unit_test(threads_are_guests),
         cmocka_unit_test(an_errand_runs_beside_tasks_or_not_at_all),
         cmocka_unit_test(a_forked_child_works_alone),
+        cmocka_unit_test(dismissed_threads_come_back_when_needed),
         cmocka_unit_test(quotas_limit_processors),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
