@@ -47,7 +47,7 @@ const Command learn_command = {
              "size. No bad run is needed. The profiles may be simulated, imported or recorded, "
              "and a folder stands for all that it holds.",
     .options = options,
-    .notes = "A kernel or region needs at least 4 samples, in one run or several. Ten or more "
+    .notes = "A kernel or region needs at least 3 samples, in one run or several. Ten or more "
              "runs, of the sizes and kinds of input that will be judged, do best.",
     .examples = "warpgauge learn good/*.wgp -o app.model\n"
                 "warpgauge learn good/ -o app.model --false-alarms 0.1\n",

@@ -23,11 +23,21 @@ static Ledger ledger_of(Diagnosis *diagnosis, Assessment *assessment) {
 }
 
 // `misfit` is the error at a size that was left out, which only unseen sizes suffer.
-static double spread_of(const Ledger *ledger, const Scatter *scatter, double misfit, double doubt) {
+static double learnt_spread(const Ledger *ledger, const Scatter *scatter, double misfit) {
     double of_few_samples = scatter->sample * sqrt(ledger->squared_weight) / ledger->weight;
     double within =
         fmax(fmax(scatter->run, of_few_samples), misfit * ledger->unseen / ledger->weight);
-    return fmax(hypot(within * ledger->growth, doubt) / ledger->weight, 1e-6);
+    return fmax(within * ledger->growth / ledger->weight, 1e-6);
+}
+
+// Rows of 16 floats that no longer start on a sector touch three, and not two.
+static double misalignment(const Counter *counter, const Ledger *ledger) {
+    static const double most = 0.47;
+    Metric metric = counter->metric;
+    bool is_sectors =
+        metric == METRIC_GLOBAL_LOAD_SECTORS || metric == METRIC_GLOBAL_STORE_SECTORS ||
+        metric == METRIC_GLOBAL_LOAD_TRANSACTIONS || metric == METRIC_GLOBAL_STORE_TRANSACTIONS;
+    return is_sectors ? most * ledger->odd_rows / ledger->weight : 0;
 }
 
 // The same of the quickest samples, in place of their mean where they show more.
@@ -44,7 +54,8 @@ static Evidence with_quickest(Evidence mean, const Norm *norm, const Ledger *led
     if (mean.score > 1 || mean.is_better || (score <= mean.score && !is_better))
         return mean;
     double expected = mean.expected * exp(scatter->quick);
-    return (Evidence){expected, expected * exp(deviation), deviation, spread, fmax(score, 0),
+    return (Evidence){expected, expected * exp(deviation), deviation,
+                      spread,   norm->multiplier * spread, fmax(score, 0),
                       is_better};
 }
 
@@ -56,26 +67,28 @@ static Evidence evidence_of(const Setting *setting, const Norm *norm, const Ledg
     Role role = setting->counters.items[counter].role;
     const Scatter *scatter = &norm->scatter[counter], *leftover = &norm->leftover[counter];
     double misfit = norm->expectation.forecasts[counter].error;
-    double doubt = role == ROLE_PROPERTY                    ? 0
-                   : role == ROLE_WORK || role == ROLE_CLUE ? ledger->count_doubt
-                                                            : ledger->time_doubt;
+    double doubt =
+        role == ROLE_WORK || role == ROLE_CLUE ? ledger->count_doubt : ledger->time_doubt;
+    doubt = role == ROLE_PROPERTY ? 0 : doubt / ledger->weight;
     double widening = 1 + ledger->beyond / ledger->weight / 2;
-    double least = least_mean_deviation(setting, norm, counter) * widening;
+    double least = least_mean_deviation(setting, norm, counter) * widening +
+                   misalignment(&setting->counters.items[counter], ledger);
+    double spread = learnt_spread(ledger, scatter, misfit);
     Evidence evidence = {.expected = sums->expected / sums->samples,
                          .actual = sums->actual / sums->samples,
                          .deviation = ledger_deviation(ledger, setting, counter),
-                         .spread = spread_of(ledger, scatter, misfit, doubt)};
-    double deviations = evidence.deviation / evidence.spread;
+                         .spread = hypot(spread, doubt),
+                         .tolerance = tolerance_of(norm, role, spread, doubt)};
+    double score = evidence.deviation / evidence.tolerance;
     // A network knows how counters vary together only at the sizes that it was taught.
-    if (sums->explained != 0 && ledger->beyond <= 0)
-        deviations =
-            fmax(deviations, ledger_leftover(ledger, setting, counter) /
-                                 spread_of(ledger, leftover,
-                                           misfit * leftover->sample / scatter->sample, doubt));
-    evidence.score = fmax(fmin(evidence.deviation / least, deviations / norm->multiplier), 0);
+    if (sums->explained != 0 && ledger->beyond <= 0) {
+        double left = learnt_spread(ledger, leftover, misfit * leftover->sample / scatter->sample);
+        score = fmax(score, ledger_leftover(ledger, setting, counter) /
+                                tolerance_of(norm, role, left, doubt));
+    }
+    evidence.score = fmax(fmin(evidence.deviation / least, score), 0);
     double idle = role == ROLE_PROPERTY ? 0 : -log1p(-fmin(ledger->ragged / ledger->weight, 0.99));
-    evidence.is_better =
-        -evidence.deviation > fmax(least, norm->multiplier * evidence.spread) + idle;
+    evidence.is_better = -evidence.deviation > fmax(least, evidence.tolerance) + idle;
     return with_quickest(evidence, norm, ledger, counter,
                          least_deviation(setting, norm, counter) * widening);
 }
@@ -151,7 +164,7 @@ typedef struct {
     const Evidence *time; // NULL where there is none
     Signs signs;
     double threshold; // a logarithm
-    double multiplier;
+
     double jump;     // what time may do at an unseen size, in good code
     double crowding; // and on a core that was shared
     bool is_beyond;
@@ -209,8 +222,8 @@ static State state_of_passes(const Case *it) {
 static void credit_counters(const Setting *setting, Evidence *evidence, Assessment *assessment) {
     for (uint32_t i = 0; i < setting->counters.count; i++) {
         Evidence was = evidence[i];
-        evidence[i] = (Evidence){was.actual, was.expected,          -was.deviation,
-                                 was.spread, was.is_better ? 2 : 0, was.score > 1};
+        evidence[i] = (Evidence){was.actual,    was.expected,          -was.deviation, was.spread,
+                                 was.tolerance, was.is_better ? 2 : 0, was.score > 1};
     }
     blame_counters(setting, evidence, -assessment_time_change(assessment), assessment);
     for (Blame *blame = assessment->blamed; blame < assessment->blamed + assessment->blamed_count;
@@ -235,7 +248,7 @@ void assess_by_laws(Diagnosis *diagnosis, Assessment *assessment) {
     bool repeats = ledger.unseen <= 0 && !setting->conditions.is_measured;
     Case it = {.signs = signs_of(setting, evidence, repeats),
                .threshold = log1p(diagnosis->threshold),
-               .multiplier = norm->multiplier,
+
                .crowding = log(fmax(assessment->series->crowding, 1)),
                .is_beyond = ledger.beyond > 0.05 * ledger.weight};
     uint32_t time = setting->landmarks.time;
@@ -244,7 +257,7 @@ void assess_by_laws(Diagnosis *diagnosis, Assessment *assessment) {
         it.jump = log(ledger.most_time / ledger.of[time].expected);
         assessment->expected_time = it.time->expected;
         assessment->actual_time = it.time->actual;
-        assessment->time_margin = expm1(norm->multiplier * it.time->spread + it.crowding);
+        assessment->time_margin = expm1(it.time->tolerance + it.crowding);
     }
     State state = setting->conditions.is_of_cpu ? state_of_passes(&it) : state_of_launches(&it);
     if (state == STATE_NORMAL && fabs(it.signs.work_change) > diagnosis->threshold)

@@ -15,6 +15,7 @@ typedef struct {
     double expected, actual; // for one sample; both 0 where the run lacks it
     double deviation;        // a logarithm, positive for worse
     double spread;           // its standard deviation in good runs
+    double tolerance;        // what they would rarely exceed
     double score;            // above 1 where it is surely worse
     bool is_better;          // surely
 } Evidence;

@@ -38,7 +38,7 @@ static double idle_work(const Inquiry *inquiry) {
 
 // The share of the slowdown that the counter could account for.
 static double share_of_launch(const Inquiry *inquiry, const Counter *counter, Evidence its) {
-    static const double follows = 0.8, at_least = 0.05;
+    static const double follows = 0.8, at_least = 0.05, multiplied = 0.8;
     uint32_t machine = inquiry->setting->landmarks.instructions;
     double instructions =
         machine == NO_COUNTER ? 1 : inquiry->evidence[machine].actual / inquiry->work;
@@ -60,7 +60,8 @@ static double share_of_launch(const Inquiry *inquiry, const Counter *counter, Ev
     if (counter->role != ROLE_WORK)
         return part * inquiry->unexplained;
     excess = fmax(excess - follows * inquiry->pace * its.expected, at_least * excess);
-    return counter->cost * excess / inquiry->work;
+    // What has multiplied is a likelier cause than the instructions that come with it.
+    return counter->cost * excess / inquiry->work * (part > multiplied ? 2 : 1);
 }
 
 static const char *cause_of_launch(const Inquiry *inquiry, const Counter *counter, Evidence its) {

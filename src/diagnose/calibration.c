@@ -81,7 +81,7 @@ static void add_quickest(const Record *record, uint32_t counter, Scatter *scatte
         if (!isnan(quickest))
             moments_add(&moments, quickest);
     }
-    if (moments.count < FEWEST_SAMPLES)
+    if (moments.count < FEWEST_RUNS)
         return;
     scatter->quick = moments_mean(&moments);
     scatter->quick_spread = sqrt(moments_variance(&moments) * (1 + 1.0 / (double)moments.count));
@@ -235,10 +235,10 @@ static void set_multiplier(Training *training, const Record *record, uint32_t te
 
 // One bad run among the good widens the limits until its like would pass.
 static bool note_stray_run(Training *training, const Record *record) {
-    enum { FEWEST_RUNS = 6 };
+    enum { ENOUGH_RUNS = 6 };
     static const double notable = 0.1, most_of_the_scatter = 0.85, nearby = 1.01;
     Norms *norms = training->norms;
-    for (uint32_t i = 0; record->norm->runs >= FEWEST_RUNS && i < norms->setting.counters.count;
+    for (uint32_t i = 0; record->norm->runs >= ENOUGH_RUNS && i < norms->setting.counters.count;
          i++)
         for (const Trial *trial = record->trials; trial < record->trials + record->count; trial++) {
             double deviation = raw_deviation(&norms->setting, trial, i);
@@ -271,7 +271,7 @@ static void note_single_size(const Training *training) {
 }
 
 void learn_by_laws(Training *training) {
-    enum { MOST_STRAYS = 3 };
+    enum { MOST_STRAYS = 3, TESTS_OF_A_KERNEL = 3 };
     Norms *norms = training->norms;
     uint32_t count = training->pupils.count, tests = 0, strays = 0;
     Record *records = ARENA_NEW(&training->scratch, Record, count);
@@ -282,10 +282,13 @@ void learn_by_laws(Training *training) {
     for (uint32_t p = 0; p < count; p++) {
         const Norm *norm = records[p].norm;
         explain_trials(norms, &records[p]);
+        uint32_t own = 0;
         for (uint32_t i = 0; i < norms->setting.counters.count; i++)
             if (varies(&norms->setting, norm, i, norm->scatter[i].run))
-                tests += 1 + (norm->leftover[i].run != norm->scatter[i].run) +
-                         (norm->scatter[i].quick_spread > 0);
+                own += 1 + (norm->leftover[i].run != norm->scatter[i].run) +
+                       (norm->scatter[i].quick_spread > 0);
+        // A launch's counts err together, as its size does.
+        tests += norms->setting.conditions.is_of_cpu ? own : MIN(own, TESTS_OF_A_KERNEL);
     }
     for (uint32_t p = 0; p < count; p++) {
         set_multiplier(training, &records[p], MAX(tests, 1));
@@ -299,5 +302,10 @@ double norm_sensitivity(const Norms *norms, const Norm *norm, uint32_t counter) 
         return NAN;
     const Scatter *scatter = &norm->scatter[counter];
     double spread = scatter->quick_spread > 0 ? scatter->quick_spread : scatter->run;
-    return expm1(fmax(norm->multiplier * spread, least_deviation(&norms->setting, norm, counter)));
+    Role role = norms->setting.counters.items[counter].role;
+    spread = scatter->quick_spread > 0
+                 ? spread
+                 : fmax(spread, role == ROLE_WORK ? norm->expectation.forecasts[counter].error : 0);
+    return expm1(
+        fmax(tolerance_of(norm, role, spread, 0), least_deviation(&norms->setting, norm, counter)));
 }

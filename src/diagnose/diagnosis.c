@@ -20,13 +20,12 @@ bool assessment_is_by_time(const Assessment *assessment) {
     double change = assessment_time_change(assessment);
     if (!isfinite(assessment->work_change) || assessment->work_change == 0)
         return isfinite(change);
-    double clear = log1p(assessment->time_margin) / 2;
-    return assessment->state == STATE_IMPROVED ? log1p(change) < -clear : log1p(change) > clear;
+    return assessment->state == STATE_IMPROVED ? change < 0 : change > 0;
 }
 
 bool assessment_is_more_frequent(const Assessment *assessment) {
     const Norm *norm = assessment->norm;
-    return norm && norm->runs >= FEWEST_SAMPLES && norm->samples_of_a_run &&
+    return norm && norm->runs >= FEWEST_RUNS && norm->samples_of_a_run &&
            assessment->series->samples > norm->samples_of_a_run;
 }
 
@@ -109,6 +108,19 @@ static void warn_of_crowding(Arena *arena, JudgedRun *judged) {
     }
 }
 
+static bool is_mostly_unjudged(const Setting *setting, const JudgedRun *judged) {
+    double excess = 0;
+    for (uint32_t i = 0; i < judged->assessments.count; i++) {
+        const Assessment *it = &judged->assessments.items[i];
+        double weight = (double)it->series->samples / it->series->rows.count;
+        for (uint32_t r = 0; r < it->series->rows.count; r++)
+            excess +=
+                (it->state == STATE_UNJUDGED ? weight : -weight) *
+                bulk_of(&setting->counters, &setting->landmarks, it->series->rows.items[r].values);
+    }
+    return excess > 0;
+}
+
 static void assess_all(const Hearing *hearing, JudgedRun *judged) {
     Diagnosis *diagnosis = hearing->diagnosis;
     Detector detector = diagnosis->norms->detector;
@@ -160,6 +172,11 @@ static JudgedRun judge(const Hearing *hearing, const Run *run) {
     if (judged.count_of[STATE_NEW] + judged.count_of[STATE_UNJUDGED] == count) {
         judged.obstacle = arena_format(arena, "the model can judge no %s of this run",
                                        setting->conditions.is_of_cpu ? "region" : "kernel");
+        return judged;
+    }
+    if (!judged.count_of[STATE_REGRESSED] && is_mostly_unjudged(setting, &judged)) {
+        judged.obstacle =
+            "most of the run was too rare in the good runs to be judged; learn from more";
         return judged;
     }
     warn_of_lacking_counters(arena, &judged);

@@ -2,6 +2,8 @@
 
 // A law of the volume with a smaller error leaves the data no say in it.
 static const double regular = 0.005;
+// With a larger one, the shape does not show the input.
+static const double unrelated = 0.1;
 
 // How far a logarithm lies outside a range of them.
 static double outside(double value, double least, double most) {
@@ -65,6 +67,16 @@ static double vote(const Expectation *expectation, const Shape *shape, const dou
     return winner;
 }
 
+// Whether each thread's own work grows with the grid, as it does in a product of matrices.
+static bool is_superlinear(const Expectation *expectation) {
+    return expectation->volume.terms[expectation->volume.count - 1] > TERM_CONTENTION;
+}
+
+// The logarithm of how far below its shape's volume a launch with idle threads can be.
+static double idle_room(const Expectation *expectation, const Shape *shape) {
+    return -log1p(-fmin(shape->ragged, 0.99)) * (is_superlinear(expectation) ? 2 : 1);
+}
+
 static bool is_ragged(const Expectation *expectation) {
     static const double exact = 1e-4;
     return expectation->volume.error > exact;
@@ -74,7 +86,7 @@ static bool is_ragged(const Expectation *expectation) {
 // The last blocks may be partly idle and, where theirs were, may also be full.
 static double volume_of(const Expectation *expectation, const Shape *shape, const Range *range,
                         const double *values) {
-    static const double unrelated = 0.1, leeway = 8, least = 1e-6;
+    static const double leeway = 8, least = 1e-6;
     Terms terms = terms_of(shape, 0);
     double usual = fmax(law_value(&expectation->volume, &terms), least);
     double error = expectation->volume.error;
@@ -83,7 +95,7 @@ static double volume_of(const Expectation *expectation, const Shape *shape, cons
         below +=
             (error > unrelated ? 3 : 1) * leeway * error * growth_at(range->beyond, range->span);
     double above = below + (is_ragged(expectation) ? shape->ragged : 0);
-    below -= log1p(-fmin(shape->ragged, 0.99));
+    below += idle_room(expectation, shape);
     double voted =
         below > 0 ? vote(expectation, shape, values, range->unlearnt > 0 ? NAN : usual) : NAN;
     double change = log(voted / usual);
@@ -135,6 +147,19 @@ static bool repeats(const Setting *setting, uint32_t counter, const Forecast *fo
            (setting->conditions.is_of_cpu ? noise_of_a_processor : noise_of_a_gpu);
 }
 
+// One grid serves rows of several lengths, so even a seen one is the same only with the same loads.
+static bool has_odd_rows(const Expectation *expectation, const Setting *setting, const Shape *shape,
+                         const double *values, const Expected *expected) {
+    static const double same = 0.002;
+    uint32_t loaded = setting->landmarks.loaded;
+    bool has_rows =
+        shape->down > 1 || is_superlinear(expectation) ||
+        (expectation->volume.error > unrelated && range_of(expectation, shape).span > NARROW_SPAN);
+    return has_rows &&
+           (!expected->is_seen ||
+            (loaded != NO_COUNTER && fabs(values[loaded] / expected->values[loaded] - 1) > same));
+}
+
 static void expect_at(const Expectation *expectation, const Setting *setting, const Shape *shape,
                       const double *values, Expected *expected) {
     static const double same = 0.006;
@@ -154,6 +179,7 @@ static void expect_at(const Expectation *expectation, const Setting *setting, co
     expected->count_doubt = fmin(0.2 * denser, range.unlearnt) + 0.1 * other_threads;
     Terms bare = terms_of(shape, 0);
     double filled = volume / law_value(&expectation->volume, &bare);
+
     if (filled < 1 && !is_ragged(expectation)) // what idle threads cost was never seen
         expected->count_doubt -= 0.2 * log(filled);
     if (!expected->is_seen && shape->blocks > 0) // warps and blocks are counted whole
@@ -177,6 +203,7 @@ static void expect_at(const Expectation *expectation, const Setting *setting, co
         }
         expected->values[i] = value;
     }
+    expected->has_odd_rows = has_odd_rows(expectation, setting, shape, values, expected);
     uint32_t time = setting->landmarks.time;
     expected->most_time = time == NO_COUNTER ? NAN : expected->values[time];
     // Only a GPU, which a small launch does not fill, takes as long for less work.
@@ -198,7 +225,8 @@ static double agreed(double one, double other) {
 // Where the data, its loads and stores and the arithmetic have all grown, each thread was given
 // more of the input: the grid is capped, or the kernel was coarsened. That is not more work. A
 // little less of the input is only a ragged edge.
-static double stretch_of(const Landmarks *marks, const double *values, const Expected *expected) {
+static double stretch_of(const Expectation *expectation, const Landmarks *marks,
+                         const double *values, const Expected *expected) {
     static const double least_rise = 0.015, least_fall = 0.1, notable = 0.2, enough = 0.6,
                         some = 0.1;
     if (marks->loaded == NO_COUNTER || marks->stored == NO_COUNTER)
@@ -209,7 +237,8 @@ static double stretch_of(const Landmarks *marks, const double *values, const Exp
     for (size_t i = 0; i < COUNT_OF(ways); i++)
         if (expected->values[ways[i]] > notable * traffic)
             common = agreed(common, log_ratio(ways[i], values, expected));
-    if (!isfinite(common) || (common < least_rise && common > -least_fall))
+    if (!isfinite(common) || (common < least_rise && common > -least_fall) ||
+        fabs(common) < 3 * expectation->forecasts[marks->loaded].error)
         return 1;
     for (size_t i = 0; i < COUNT_OF(marks->arithmetic); i++)
         if (log_ratio(marks->arithmetic[i], values, expected) / common < some)
@@ -222,8 +251,8 @@ static double stretch_of(const Landmarks *marks, const double *values, const Exp
 void expectation_of(const Expectation *expectation, const Setting *setting, const Row *row,
                     Expected *expected) {
     expect_at(expectation, setting, &row->shape, row->values, expected);
-    expected->stretch = stretch_of(&setting->landmarks, row->values, expected);
-    if (expected->stretch < 1 && expected->stretch > 1 - row->shape.ragged)
+    expected->stretch = stretch_of(expectation, &setting->landmarks, row->values, expected);
+    if (expected->stretch < 1 && -log(expected->stretch) < idle_room(expectation, &row->shape))
         expected->stretch = 1;
     if (expected->stretch == 1)
         return;

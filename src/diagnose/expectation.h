@@ -66,8 +66,9 @@ typedef struct {
     double growth;      // what errors are to be multiplied by, for that distance
     double count_doubt; // where training cannot have shown how counts grow
     double time_doubt;
-    double most_time; // what good code could take, as time jumps from size to size
-    bool is_seen;     // the size is a station's
+    double most_time;  // what good code could take, as time jumps from size to size
+    bool is_seen;      // the size is a station's
+    bool has_odd_rows; // its data has rows, which may be aligned unlike any that were seen
 } Expected;
 
 void expectation_of(const Expectation *expectation, const Setting *setting, const Row *row,

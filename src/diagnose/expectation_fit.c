@@ -181,7 +181,9 @@ static void fit_counter(Fitting *fitting, uint32_t index) {
     unsigned allowed = !adds_up                           ? 1 << TERM_ONE
                        : counter->metric == METRIC_BLOCKS ? 1 << TERM_BLOCKS
                        : fitting->is_narrow               ? 1 << TERM_VOLUME
-                                                          : TERMS_WITH_VOLUME;
+                       : counter->role == ROLE_WORK || counter->role == ROLE_CLUE
+                           ? TERMS_ALL
+                           : TERMS_WITH_VOLUME;
     Points points;
     gather(fitting, index, NO_COUNTER, &points);
     const Conditions *conditions = &fitting->setting->conditions;

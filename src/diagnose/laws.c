@@ -36,7 +36,7 @@ typedef struct {
     uint32_t count;
     double columns[TERM_COUNT][MOST_POINTS], lengths[TERM_COUNT];
     double targets[MOST_POINTS];
-    bool is_noisy;
+    bool is_noisy, has_volume;
     Law best;
     double best_score;
 } Fit;
@@ -93,19 +93,22 @@ static bool solve(const Fit *fit, Law *law, double *misses) {
 
 // Each further or unusual term must halve the error, or noise would choose among so many laws; only
 // a simulation's overheads are admitted for less. A term may subtract, as a stencil's border does,
-// only in a law that is all but exact.
+// only in a law that is all but exact; and the volume gives way to an unusual term only in a close
+// one.
 static void consider(Fit *fit, Law law) {
-    static const double clear_gain = 2, slight_gain = 1.1, nearly_exact = 0.004;
+    static const double clear_gain = 2, slight_gain = 1.1, nearly_exact = 0.004, close = 0.012;
     double misses[MOST_POINTS];
     if ((law.count > 1 && law.count >= fit->count) || !solve(fit, &law, misses))
         return;
     double score = fmax(law.error, exact);
     for (uint32_t k = 0; k < law.count; k++) {
-        if (law.factors[k] < 0 && law.error > nearly_exact)
+        bool is_unusual = law.terms[k] > TERM_CONTENTION;
+        if ((law.factors[k] < 0 && law.error > nearly_exact) ||
+            (is_unusual && fit->has_volume && law.error > close))
             return;
         bool is_overhead = law.terms[k] <= TERM_ONE && !fit->is_noisy;
         score *= !k ? 1 : is_overhead ? 1 + 3.0 / fit->count : clear_gain;
-        score *= law.terms[k] > TERM_CONTENTION ? clear_gain : 1;
+        score *= is_unusual ? clear_gain : 1;
         score *= law.terms[k] > TERM_ONE ? slight_gain * slight_gain : 1;
     }
     if (score * (fit->best.count == law.count ? slight_gain : 1) >= fit->best_score)
@@ -151,8 +154,11 @@ static void remove_bias(Law *law, const Point *points, uint32_t count) {
 }
 
 Law law_fit(Point *points, uint32_t count, LawRules rules) {
-    Fit fit = {
-        .points = points, .count = count, .is_noisy = rules.is_noisy, .best_score = INFINITY};
+    Fit fit = {.points = points,
+               .count = count,
+               .is_noisy = rules.is_noisy,
+               .has_volume = rules.terms >> TERM_VOLUME & 1,
+               .best_score = INFINITY};
     uint32_t terms[TERM_COUNT], usable = 0;
     unsigned allowed = prepare(&fit, rules.terms);
     for (Term term = 0; term < TERM_COUNT; term++)

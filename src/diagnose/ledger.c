@@ -52,6 +52,7 @@ void ledger_add(Ledger *ledger, const Setting *setting, const Expectation *expec
     ledger->unseen += expected.is_seen ? 0 : weight;
     ledger->stretch += weight * expected.stretch;
     ledger->ragged += expected.is_seen ? 0 : weight * row->shape.ragged;
+    ledger->odd_rows += expected.has_odd_rows ? weight : 0;
     ledger->count_doubt += weight * (expected.count_doubt + row->count_doubt);
     ledger->time_doubt += weight * (expected.time_doubt + row->time_doubt);
 }
@@ -131,7 +132,7 @@ double least_deviation(const Setting *setting, const Norm *norm, uint32_t counte
         return role == ROLE_EFFECT ? of_effects : of_counts;
     if (!setting->conditions.is_measured)
         return simulated;
-    return norm->runs < FEWEST_SAMPLES ? from_few_runs : measured;
+    return norm->runs < FEWEST_RUNS ? from_few_runs : measured;
 }
 
 double least_mean_deviation(const Setting *setting, const Norm *norm, uint32_t counter) {
@@ -140,4 +141,14 @@ double least_mean_deviation(const Setting *setting, const Norm *norm, uint32_t c
     double of_a_busy_machine = setting->quiet_ns > 0 ? 0.3 : 0.53;
     return norm->scatter[counter].quick_spread > 0 ? of_a_busy_machine
                                                    : least_deviation(setting, norm, counter);
+}
+
+// The multiplier allows for how little a few runs tell of a spread, and a doubt is no such
+// estimate. Nor does a count of work need all of it, once it is more than half as much again.
+double tolerance_of(const Norm *norm, Role role, double spread, double doubt) {
+    static const double plain = 3.5, gross = 0.47;
+    double learnt = norm->multiplier * spread;
+    if (role == ROLE_WORK)
+        learnt = fmin(learnt, fmax(plain * spread, gross));
+    return hypot(learnt, fmin(plain, norm->multiplier) * doubt);
 }

@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     Sums *of; // each counter's
     double weight, squared_weight;
-    double growth, beyond, unseen, stretch, ragged, count_doubt, time_doubt;
+    double growth, beyond, unseen, stretch, ragged, odd_rows, count_doubt, time_doubt;
     double most_time; // a plain sum
 } Ledger;
 
@@ -55,3 +55,6 @@ double ledger_quickest(const Ledger *ledger, uint32_t counter);
 // mean, which is trusted less where the quickest samples can be judged.
 double least_deviation(const Setting *setting, const Norm *norm, uint32_t counter);
 double least_mean_deviation(const Setting *setting, const Norm *norm, uint32_t counter);
+
+// The deviation that good runs would rarely exceed.
+double tolerance_of(const Norm *norm, Role role, double spread, double doubt);

@@ -14,7 +14,8 @@ typedef enum {
 
 extern const char *const detector_names[DETECTOR_COUNT];
 
-enum { FEWEST_SAMPLES = 4, MOST_CLUSTERS = 64 };
+// With fewer runs, stretches of each are held out in their place.
+enum { FEWEST_SAMPLES = 3, FEWEST_RUNS = 4, MOST_CLUSTERS = 64 };
 
 // Samples by their error: bin i starts at 10 ^ (LEAST_ERROR_POWER + i / BINS_PER_DECADE), and the
 // outer bins hold all that lies beyond them.

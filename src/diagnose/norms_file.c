@@ -95,6 +95,7 @@ static void move_law(Transfer *transfer, Law *law) {
 static void move_expectation(Transfer *transfer, Expectation *it, uint32_t counters) {
     static const double positive = 1e-150;
     move_law(transfer, &it->volume);
+    require(transfer, it->volume.count, "a subject has no law");
     it->voter_count = move_below(transfer, it->voter_count, VOTERS + 1);
     for (Voter *voter = it->voters; voter < it->voters + it->voter_count; voter++) {
         voter->counter = move_below(transfer, voter->counter, counters);

@@ -133,7 +133,7 @@ static void enrol(Training *training) {
         Pupil pupil = all.items[i];
         pupil.norm = &norms->subjects.items[i];
         pupil.norm->is_learnt = pupil.norm->samples >= FEWEST_SAMPLES;
-        if (pupil.norm->runs < FEWEST_SAMPLES)
+        if (pupil.norm->runs < FEWEST_RUNS)
             split_batches(scratch, &pupil);
         if (pupil.norm->is_learnt)
             *LIST_PUSH(scratch, training->pupils) = pupil;
@@ -168,10 +168,10 @@ static void check_amount(const Training *training) {
             arena, "%u of the %ss, such as %.200s, will not be judged: each needs at least %d %s",
             norms->subjects.count - training->pupils.count, subject, best->brief, FEWEST_SAMPLES,
             samples);
-    if (norms->setting.conditions.is_measured && norms->runs < FEWEST_SAMPLES)
+    if (norms->setting.conditions.is_measured && norms->runs < FEWEST_RUNS)
         *LIST_PUSH(arena, norms->notes) = arena_format(
             arena, "it takes at least %d runs to see how measurements vary from run to run",
-            FEWEST_SAMPLES);
+            FEWEST_RUNS);
     if (norms->detector != DETECT_AS_PUBLISHED && norms->runs < runs_to_show(rate))
         *LIST_PUSH(arena, norms->notes) = arena_format(
             arena,

@@ -39,5 +39,6 @@ CounterRole counter_role(const char *name) {
 }
 
 bool counter_is_time(const char *name) {
-    return counter_role(name) == COUNTS_CPU_TIME || !strcmp(name, COUNTER_BLOCKED);
+    return counter_role(name) == COUNTS_CPU_TIME || !strcmp(name, COUNTER_BLOCKED) ||
+           !strcmp(name, COUNTER_REFERENCE);
 }

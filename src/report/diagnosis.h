@@ -19,7 +19,7 @@ bool diagnosis_as_page(FILE *file, const Diagnosed *diagnosed, Error *error);
 void diagnosis_as_text(const Output *output, const Diagnosis *diagnosis);
 bool evaluation_as_text(const Output *output, const Diagnosed *diagnosed, Error *error);
 
-// "time_ns", "work" or the like; NULL where the method gives no size of change.
+// "time_ns", "priced_work" or the like; NULL where the method gives no size of change.
 const char *assessment_measure(const Norms *norms, const Assessment *assessment);
 double assessment_change(const Assessment *assessment);
 

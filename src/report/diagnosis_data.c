@@ -5,7 +5,7 @@
 const char *assessment_measure(const Norms *norms, const Assessment *assessment) {
     if (assessment_is_by_time(assessment))
         return norms->setting.counters.items[norms->setting.landmarks.time].name;
-    return isfinite(assessment->work_change) ? "work" : NULL;
+    return isfinite(assessment->work_change) ? "priced_work" : NULL;
 }
 
 double assessment_change(const Assessment *assessment) {

@@ -14,18 +14,20 @@ static Words amount(const Counter *counter, double value) {
 
 static void print_change(FILE *file, const Norms *norms, const Assessment *it) {
     const Setting *setting = &norms->setting;
-    bool by_time = assessment_is_by_time(it);
-    if (!by_time && isfinite(it->work_change))
-        fprintf(file, "  %s work", words_change(it->work_change).text);
-    if (!isfinite(assessment_time_change(it)))
-        return;
-    const Counter *time = &setting->counters.items[setting->landmarks.time];
-    fprintf(file, "%s%s %s", by_time ? "  " : ", ", words_change(assessment_time_change(it)).text,
-            time->role == ROLE_TIME ? "time" : "cycles");
-    if (!by_time && it->time_margin >= 0.005)
-        fprintf(file, " give or take %s", words_percent(it->time_margin).text);
-    fprintf(file, "   %s -> %s", amount(time, it->expected_time).text,
-            amount(time, it->actual_time).text);
+    double change = assessment_time_change(it);
+    bool is_clear = isfinite(change) && !(fabs(log1p(change)) < log1p(it->time_margin));
+    if (isfinite(change)) {
+        const Counter *time = &setting->counters.items[setting->landmarks.time];
+        fprintf(file, "  %s %s", words_change(change).text,
+                time->role == ROLE_TIME ? "time" : "cycles");
+        if (!is_clear)
+            fprintf(file, " give or take %s", words_percent(it->time_margin).text);
+        fprintf(file, "   %s -> %s", amount(time, it->expected_time).text,
+                amount(time, it->actual_time).text);
+    }
+    if ((!is_clear || !assessment_is_by_time(it)) && fabs(it->work_change) > 0)
+        fprintf(file, "%s  %s priced work", isfinite(change) ? " " : "",
+                words_change(it->work_change).text);
 }
 
 static void print_blame(FILE *file, const Blame *blame) {

@@ -17,7 +17,7 @@ def sealed(content):
 class Learning(DiagnosisTest):
     def test_too_little_data_says_how_much(self):
         few = self.profile("few", launch(1000), launch(2000))
-        self.refused(["learn", few, "-o", "model"], "at least 4 launches", "is 2 (blur)")
+        self.refused(["learn", few, "-o", "model"], "at least 3 launches", "is 2 (blur)")
         self.assertFalse((self.folder / "model").exists())
         self.assertIn("takes 99 good runs, and there are 5", self.learn().stdout)
         self.assertIn("takes 19 good runs", self.learn("--false-alarms", "5").stdout)
@@ -29,6 +29,12 @@ class Learning(DiagnosisTest):
             "rare, will not be judged", self.warpgauge("learn", "good", "-o", "model").stdout
         )
         self.assertEqual(self.diagnosed(rare, status=0)["unjudged"][0]["name"], "rare()")
+
+    def test_no_verdict_where_most_is_unjudged(self):
+        self.learn()
+        rare = self.profile("good/rare", launch(3000), launch(9000, "rare()"))
+        self.warpgauge("learn", "good", "-o", "model")
+        self.assertIn("too rare", self.diagnosed(rare, status=4)["runs"][0]["obstacles"][0])
 
     def test_a_bad_run_among_the_good_is_named(self):
         for blocks in range(1100, 1900, 100):

@@ -63,6 +63,14 @@ class Verdicts(DiagnosisTest):
             (finding,) = self.diagnosed(self.profile("a", slow), status=1)["findings"]
             self.assertEqual(finding["causes"][0]["cause"], cause)
 
+    def test_rows_that_are_not_aligned_are_no_regression(self):
+        def tiled(blocks, **factors):
+            return {**launch(blocks, **factors), "grid": f"{blocks // 10}x10"}
+
+        self.learn(of=tiled)
+        self.diagnosed(self.profile("a", tiled(3000, global_load_sectors=1.4)), status=0)
+        self.diagnosed(self.profile("b", tiled(3000, global_load_sectors=2, time_ns=1.01)), "--threshold", "0.5", status=1)
+
     def test_an_improvement_may_cost_instructions(self):
         self.learn(of=conflicted)
         result = self.diagnosed(self.profile("a", launch(3000, issued_instructions=1.3)), status=0)

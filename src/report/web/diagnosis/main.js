@@ -18,8 +18,10 @@ const ERROR_CAPTION =
   "Samples to the right of the good ones are unlike any that it learnt from.";
 
 /** @param {Assessment} each */
-const changeText = ({ change_percent: amount, measure }) =>
-  (amount === null ? "" : `${change(amount / 100)} ${measure === "time_ns" ? "time" : measure}`);
+function changeText({ change_percent: amount, measure }) {
+  const what = measure?.replace("time_ns", "time").replace("priced_", "priced ");
+  return amount === null ? "" : `${change(amount / 100)} ${what}`;
+}
 
 /** @param {number[][]} all */
 const added = (all) => all.reduce((total, counts) => total.map((n, bin) => n + counts[bin]));
