@@ -1,1 +1,3 @@
 warpgauge_unit_tests(exec wg_rig)
+target_sources(test_exec_random_kernels PRIVATE random_kernel.c)
+target_link_libraries(test_exec_random_kernels PRIVATE wg_learn)

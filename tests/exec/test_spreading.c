@@ -1,9 +1,13 @@
 // Blocks on several threads must give what the schedule defines: each takes its slice in turn.
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "exec/paths.h"
+#include "ptx/windows.h"
 
-enum { BLOCKS = 1500, THREADS = 64, WORDS = BLOCKS * THREADS };
+// A round must be large enough to be shared, and start after the launch has run alone.
+enum { SMS = 16, PLACES = 32 * SMS, BLOCKS = 3000, THREADS = 64, WORDS = BLOCKS * THREADS };
 
 // %r0 is the thread's index in the grid; %rd1 and %rd2 point at that word of the two buffers.
 #define SPREAD_KERNEL(body)                                                                        \
@@ -18,12 +22,13 @@ enum { LOOP_SUM = 699 * 700 / 2 };
 
 typedef struct {
     RigResult result;
+    BatchCounts batches;
     uint32_t a[WORDS + THREADS], b[WORDS + THREADS];
 } Outcome;
 
 static Outcome *run_on(uint32_t threads, const char *ptx, RigLaunch launch) {
     Rig *rig = rig_open((RigOptions){
-        .threads = threads, .timed = launch.wish != TIME_ALWAYS, .settings = {"sms=6"}});
+        .threads = threads, .timed = launch.wish != TIME_ALWAYS, .settings = {"sms=16"}});
     Outcome *outcome = malloc(sizeof *outcome);
     uint32_t *a = rig_allocate(rig, sizeof outcome->a), *b = rig_allocate(rig, sizeof outcome->b);
     for (uint32_t i = 0; i < COUNT_OF(outcome->a); i++)
@@ -33,13 +38,15 @@ static Outcome *run_on(uint32_t threads, const char *ptx, RigLaunch launch) {
     launch.pointers[0] = a;
     launch.pointers[1] = b;
     outcome->result = *rig_try(rig, ptx, launch);
+    outcome->batches = rig_batches(rig);
     memcpy(outcome->a, a, sizeof outcome->a);
     memcpy(outcome->b, b, sizeof outcome->b);
     rig_close(rig);
     return outcome;
 }
 
-// Memory, metrics and messages must not depend on the threads. The result lasts until the next.
+// Memory, metrics and messages must not depend on the threads. The result lasts until the next,
+// and has the batches of the last run.
 static const Outcome *run_everywhere(const char *ptx, RigLaunch launch) {
     static Outcome kept;
     Outcome *alone = run_on(1, ptx, launch);
@@ -53,6 +60,8 @@ static const Outcome *run_everywhere(const char *ptx, RigLaunch launch) {
         for (Metric metric = 0; metric < METRIC_COUNT; metric++)
             if (spread->result.metrics.value[metric] != alone->result.metrics.value[metric])
                 fail_msg("%s differs on %u threads", metric_info[metric].name, threads);
+        assert_true(spread->batches.kept + spread->batches.dropped > 0);
+        alone->batches = spread->batches;
         free(spread);
     }
     kept = *alone;
@@ -74,6 +83,7 @@ static void updates_in_place(void **state) {
         const Outcome *outcome = run_everywhere(ptx, (RigLaunch){.wish = wish});
         assert_words(outcome->a + 1, WORDS, 3 * (i + 1) + 1);
         assert_words(outcome->b, WORDS, i % THREADS << 8);
+        assert_true(outcome->batches.kept > 0);
     }
 }
 
@@ -81,12 +91,13 @@ static void a_block_sees_what_earlier_ones_wrote(void **state) {
     (void)state;
     // The chain starts late, when batches are large and the load is no longer watched.
     const Outcome *outcome =
-        run_everywhere(SPREAD_KERNEL("setp.lt.u32 %p0, %n, 1000; selp.u64 %rd3, %rd1, %rd2, %p0;\n"
+        run_everywhere(SPREAD_KERNEL("setp.lt.u32 %p0, %n, 2000; selp.u64 %rd3, %rd1, %rd2, %p0;\n"
                                      "ld.global.u32 %r1, [%rd3]; add.u32 %r1, %r1, 1;\n"
                                      "st.global.u32 [%rd2+256], %r1;"),
                        (RigLaunch){0});
     assert_words(outcome->b + THREADS, WORDS,
-                 i < 1000 * THREADS ? i + 1 : 999 * THREADS + i % THREADS + i / THREADS - 998);
+                 i < 2000 * THREADS ? i + 1 : 1999 * THREADS + i % THREADS + i / THREADS - 1998);
+    assert_true(outcome->batches.kept > 0 && outcome->batches.dropped > 0);
 }
 
 static void a_block_does_not_see_what_later_ones_write(void **state) {
@@ -107,6 +118,7 @@ static void resident_blocks_are_put_back_when_a_batch_fails(void **state) {
                       "st.global.u32 [%rd1], %r1;"),
         (RigLaunch){.grid = {.x = 250}});
     assert_words(outcome->a, 250 * THREADS, (i ^ 1) + LOOP_SUM);
+    assert_true(outcome->batches.kept > 0 && outcome->batches.dropped > 0);
 }
 
 static void calls_are_put_back_too(void **state) {
@@ -118,6 +130,7 @@ static void calls_are_put_back_too(void **state) {
             "call (%r4), slow, (%r0, %rd2); st.global.u32 [%rd1], %r4;"),
         (RigLaunch){.grid = {.x = 100}});
     assert_words(outcome->a, 100 * THREADS, i + LOOP_SUM);
+    assert_true(outcome->batches.dropped > 0);
 }
 
 static void the_last_store_wins_and_updates_keep_their_order(void **state) {
@@ -138,6 +151,7 @@ static void the_last_store_wins_and_updates_keep_their_order(void **state) {
     memcpy(&expected[2], &sum, sizeof sum);
     assert_words(outcome->b, COUNT_OF(expected), expected[i]);
     assert_words(outcome->a, WORDS, i + 7);
+    assert_true(outcome->batches.kept > 0);
 }
 
 static void tickets_are_given_in_order(void **state) {
@@ -156,19 +170,19 @@ static void clocks_and_places_are_those_of_the_schedule(void **state) {
                                      "done: mov.u32 %r2, %clock; st.global.u32 [%rd1], %r2;\n"
                                      "mov.u32 %r2, %smid; st.global.u32 [%rd2], %r2;"),
                        (RigLaunch){0});
-    assert_words(outcome->b, 192 * THREADS, i / THREADS % 6); // the first wave
+    assert_words(outcome->b, PLACES * THREADS, i / THREADS % SMS); // the first wave
 }
 
 static void the_first_fault_is_the_one_reported(void **state) {
     (void)state;
     const Outcome *outcome = run_everywhere(
-        SPREAD_KERNEL("setp.ge.u32 %p0, %n, 1234; @%p0 trap; st.global.u32 [%rd2], 1;"),
+        SPREAD_KERNEL("setp.ge.u32 %p0, %n, 2345; @%p0 trap; st.global.u32 [%rd2], 1;"),
         (RigLaunch){0});
-    assert_non_null(strstr(outcome->result.message, "block (1234,0,0)"));
-    assert_words(outcome->b, WORDS, i < 1234 * THREADS);
+    assert_non_null(strstr(outcome->result.message, "block (2345,0,0)"));
+    assert_words(outcome->b, WORDS, i < 2345 * THREADS);
 
     outcome = run_everywhere(SPREAD_KERNEL("st.global.u32 [%rd2], 1;"),
-                             (RigLaunch){.max_instructions = 30000});
+                             (RigLaunch){.max_instructions = 45000});
     assert_int_equal(outcome->result.fault, FAULT_RUNAWAY);
 }
 
@@ -180,6 +194,79 @@ static void blocks_may_wait_for_each_other(void **state) {
                       "@%p0 bra wait; st.global.u32 [%rd1], %r2;"),
         (RigLaunch){.grid = {.x = 100}});
     assert_words(outcome->a, 100 * THREADS, 100 * THREADS);
+}
+
+// The lanes that have exited compute too, on whatever other blocks left in the temporaries.
+static void a_wait_costs_the_same_however_long_it_is(void **state) {
+    (void)state;
+    const char *ptx =
+        SPREAD_KERNEL("setp.ne.u32 %p0, %n, 0; @%p0 bra work; setp.ne.u32 %p0, %t, 0; @%p0 exit;\n"
+                      "wait: ld.volatile.global.u32 %r2, [%b]; add.u32 %r3, %r2, 1;\n"
+                      "setp.eq.u32 %p0, %r2, 0; @%p0 bra wait; st.global.u32 [%rd1], %r3; exit;\n"
+                      "work: mul.lo.u32 %r4, %r0, 3; add.u32 %r5, %r4, 1; xor.b32 %r6, %r4, %r5;\n"
+                      "st.global.u32 [%rd1], %r6; mov.u32 %r7, %nctaid.x; sub.u32 %r7, %r7, 1;\n"
+                      "setp.eq.u32 %p0, %n, %r7; @%p0 st.volatile.global.u32 [%b], 1;");
+    double waits[2];
+    for (unsigned i = 0; i < 2; i++) {
+        uint32_t blocks = i ? BLOCKS : BLOCKS / 3;
+        const Outcome *outcome = run_everywhere(ptx, (RigLaunch){.grid.x = blocks});
+        waits[i] = outcome->result.metrics.value[METRIC_GLOBAL_LOAD_REQUESTS];
+    }
+    assert_int_equal(waits[0], waits[1]);
+}
+
+// In the middle of a large allocation, one view of memory does not reach its start. Odd blocks need
+// both, and even ones leave behind a view that has both, or one that has neither.
+static void the_cost_of_an_access_does_not_depend_on_the_last(void **state) {
+    (void)state;
+    const char *ptx = RIG_KERNEL(
+        "and.b32 %r1, %n, 1; mad.wide.u32 %rd1, %r1, 0x80000000, %a; setp.ge.u32 %p0, %t, 4;\n"
+        "@%p0 mad.wide.u32 %rd1, %t, 4, %a; @!%p0 mad.wide.u32 %rd1, %t, 128, %rd1;\n"
+        "setp.eq.u32 %p1, %r1, 0; @%p1 mov.u64 %rd1, %b; ld.global.u32 %r2, [%rd1];");
+    const size_t bytes = (size_t)3 << 30;
+    uint8_t *large = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_true(large != MAP_FAILED);
+    MetricValues costs[2];
+    for (unsigned i = 0; i < 2; i++) {
+        Rig *rig = rig_open((RigOptions){0});
+        Region region = {(uintptr_t)large, bytes, large, .priced_base = DEVICE_RANGE_BASE};
+        assert_true(address_space_add(rig_memory(rig), &region, &(Error){0}));
+        RigLaunch launch = {{.x = 2}, {.x = 32}, .pointers = {large, large + (i ? bytes - 4 : 0)}};
+        costs[i] = rig_run(rig, ptx, launch)->metrics;
+        rig_close(rig);
+    }
+    munmap(large, bytes);
+    assert_int_equal(costs[0].value[METRIC_WORK_L1], costs[1].value[METRIC_WORK_L1]);
+}
+
+enum { PAGE_BYTES = 4096 };
+static uint8_t *volatile next_page;
+
+// Only the next page may be written to. A store to any other faults again, and fails the test.
+static void open_next_page(int number, siginfo_t *fault, void *context) {
+    (void)context;
+    if ((uintptr_t)fault->si_addr - (uintptr_t)next_page >= PAGE_BYTES)
+        (void)signal(number, SIG_DFL);
+    else
+        mprotect(next_page, PAGE_BYTES, PROT_READ | PROT_WRITE);
+    next_page += PAGE_BYTES;
+}
+
+// A host thread that polls a flag relies on this.
+static void stores_reach_the_host_in_their_order(void **state) {
+    (void)state;
+    Rig *rig = rig_open((RigOptions){.threads = 3});
+    size_t bytes = round_up(WORDS * sizeof(uint32_t), PAGE_BYTES);
+    uint8_t *mapped = next_page = rig_allocate_mapped(rig, bytes);
+    struct sigaction before, watch = {.sa_sigaction = open_next_page, .sa_flags = SA_SIGINFO};
+    assert_int_equal(sigaction(SIGSEGV, &watch, &before), 0);
+    assert_int_equal(mprotect(mapped, bytes, PROT_READ), 0);
+    rig_run(rig, SPREAD_KERNEL("st.global.u32 [%b], %n; membar.sys; st.global.u32 [%rd1], 1;"),
+            (RigLaunch){{.x = BLOCKS}, {.x = THREADS}, .pointers = {mapped, rig_allocate(rig, 4)}});
+    assert_int_equal(sigaction(SIGSEGV, &before, NULL), 0);
+    assert_ptr_equal(next_page, mapped + bytes);
+    assert_true(rig_batches(rig).kept > 0);
+    rig_close(rig);
 }
 
 int main(void) {
@@ -194,6 +281,9 @@ int main(void) {
         cmocka_unit_test(clocks_and_places_are_those_of_the_schedule),
         cmocka_unit_test(the_first_fault_is_the_one_reported),
         cmocka_unit_test(blocks_may_wait_for_each_other),
+        cmocka_unit_test(stores_reach_the_host_in_their_order),
+        cmocka_unit_test(a_wait_costs_the_same_however_long_it_is),
+        cmocka_unit_test(the_cost_of_an_access_does_not_depend_on_the_last),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

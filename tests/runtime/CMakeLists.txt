@@ -1,6 +1,7 @@
 # A case passes with status 0 on one A100, unless these say otherwise.
 set(a_fault_sticks_until_reset STATUS 3)
 set(what_we_lack_names_itself STATUS 3 EXPECT "cudaGraphicsUnregisterResource is not supported")
+set(main_may_end_with_pthread_exit OPTIONS --threads 2)
 set(two_devices OPTIONS --devices 2)
 
 set(libraries_flags -arch=sm_90)

@@ -192,6 +192,18 @@ CASE(each_thread_has_its_own_error) {
     EQUAL(cudaGetLastError(), cudaErrorInvalidDevice);
 }
 
+__global__ void set_each(int *numbers) {
+    numbers[blockIdx.x * blockDim.x + threadIdx.x] = 1;
+}
+
+// The process ends with its last thread, so none of ours may be left.
+CASE(main_may_end_with_pthread_exit) {
+    set_each<<<2048, 256>>>(zeros_on_device(2048 * 256));
+    OK(cudaDeviceSynchronize());
+    puts("passed");
+    pthread_exit(nullptr);
+}
+
 __device__ int one_for_each_device = 1;
 
 CASE(two_devices) {

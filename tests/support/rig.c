@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "device/kernel.h"
 #include "gpu/description.h"
 #include "ptx/windows.h"
 #include "support/unit.h"
@@ -33,8 +34,9 @@ Rig *rig_open(RigOptions options) {
     require(gpu_check(&rig->gpu, &error), &error);
     RunSettings settings = {.mode = options.timed ? MODE_TIMING : MODE_COUNT,
                             .portable = options.portable,
-                            .check = options.check};
+                            .check = options.check || options.general};
     rig->crew = crew_create(options.threads);
+    crew_forbid_rest(rig->crew);
     rig->simulator = simulator_create(&rig->gpu, &settings, rig->crew, &error);
     require(rig->simulator, &error);
     rig->check = options.check;
@@ -58,6 +60,10 @@ void rig_close(Rig *rig) {
 
 const Gpu *rig_gpu(const Rig *rig) {
     return &rig->gpu;
+}
+
+BatchCounts rig_batches(const Rig *rig) {
+    return spread_batches(rig->simulator->spread);
 }
 
 AddressSpace *rig_memory(Rig *rig) {

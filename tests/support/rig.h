@@ -3,12 +3,14 @@
 #pragma once
 
 #include "device/simulation.h"
+#include "exec/spread.h"
 
 typedef struct {
     const char *gpu;         // NULL for a100
     const char *settings[8]; // "key=value"
     bool timed, portable, check;
-    uint32_t threads; // 0 for one
+    bool general;     // the handlers that `check` uses, without its checks
+    uint32_t threads; // 0 for one; they are used however crowded the machine is
 } RigOptions;
 
 typedef struct Rig Rig;
@@ -16,6 +18,7 @@ typedef struct Rig Rig;
 Rig *rig_open(RigOptions options);
 void rig_close(Rig *rig);
 const Gpu *rig_gpu(const Rig *rig);
+BatchCounts rig_batches(const Rig *rig);
 
 // Zeroed device memory. The pointer is both the test's and the kernel's.
 void *rig_allocate(Rig *rig, size_t bytes);
