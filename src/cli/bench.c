@@ -198,7 +198,7 @@ static int execute(const Arguments *arguments) {
 
 static const Step steps[] = {
     {"init", "", "write a commented suite file"},
-    {"check", "[BASE] [--pull LABEL] [-o DIR]",
+    {"check", "[BASE] [--pull NAME] [-o DIR]",
      "judge the working tree against its fork point from the branch BASE, or against the tag BASE, "
      "measuring whatever the store lacks"},
     {"accept", "REASON [BASE]", "record in the suite file that what the check finds is intended"},
@@ -213,7 +213,7 @@ static const Option options[] = {
     BENCHING_OPTIONS,
     FORMAT_OPTION("JSON and CSV have every value of every case"),
     OPTION_HEADING("For check"),
-    {OPTION_PULL, "pull", "LABEL",
+    {OPTION_PULL, "pull", "NAME",
      "judge HEAD, and store its results and report as this pull request's"},
     {'o', "output", "DIR",
      "for summary.md and the HTML report (default " SUITE_OWN_FOLDER "/report)"},

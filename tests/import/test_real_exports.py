@@ -78,6 +78,9 @@ class RealExports(ImportTest):
         shown = self.imported(SAMPLES / name, "--time-unit", "s", "--where", "input.size.1=1024")
         self.assertEqual(values(shown, "time_ns"), column(table, "duration", 10**9))
         self.assertEqual(values(shown, "issued_instructions"), column(table, "inst_executed"))
+        loads, stores = (column(table, f"shared_{way}_transactions") for way in ("load", "store"))
+        both = [load + store for load, store in zip(loads, stores)]
+        self.assertEqual(values(shown, "shared_transactions"), both)
         self.assertEqual(shown["kernels"][0]["kernel"], "lud_perimeter")
 
     def test_a_column_for_each_kernel(self):
