@@ -39,12 +39,15 @@ def imported_by(script: str) -> "set[str]":
     return modules
 
 
-def folder_of(module: str) -> str:
+def mark_of(module: str) -> str:
     """Many packages share the namespace `cuda`, and any folder of that name joins it."""
+    return "bindings" if module == "cuda" else "__init__.py"
+
+
+def folder_of(module: str) -> str:
     spec = importlib.util.find_spec(module)
     folders = (spec.submodule_search_locations if spec else None) or []
-    part = "bindings" if module == "cuda" else "__init__.py"
-    return next((folder for folder in folders if Path(folder, part).exists()), "")
+    return next((folder for folder in folders if Path(folder, mark_of(module)).exists()), "")
 
 
 def version_of(module: str) -> str:
@@ -58,11 +61,10 @@ def version_of(module: str) -> str:
 
 def main(script: str, *modules: str) -> None:
     imported = imported_by(script)
-    if sys.path[0] == "":
-        sys.path[0] = str(Path(script).parent)
     print(platform.python_version())
     for module in modules:
-        folder = folder_of(module)
+        beside = Path(script).parent / module
+        folder = str(beside) if (beside / mark_of(module)).exists() else folder_of(module)
         if module in imported or (folder and module != "numba"):
             use = "imported" if module in imported else ""
             print(module, use, version_of(module), folder, sep="\t")

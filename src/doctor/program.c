@@ -87,6 +87,13 @@ static bool is_device_code(const char *path, Bytes file) {
            bytes_start_with(file, "!<arch>\n") || has_suffix(path, ".ptx");
 }
 
+// Executable text without a `#!` line is given to the shell.
+static bool is_shell_script(const char *path, Bytes file) {
+    enum { TELLING_BYTES = 256 };
+    return file.size && !access(path, X_OK) && !has_suffix(path, ".cu") &&
+           !memchr(file.start, '\0', MIN(file.size, TELLING_BYTES));
+}
+
 static void examine_file(Checkup *checkup, const char *path, Bytes file) {
     const char *python;
     if (is_loadable(file)) {
@@ -99,6 +106,8 @@ static void examine_file(Checkup *checkup, const char *path, Bytes file) {
         examine_script(checkup, path, file);
     } else if (has_suffix(path, ".py") && (python = find_on_path(checkup, "python3"))) {
         examine_python(checkup, python, path);
+    } else if (is_shell_script(path, file)) {
+        report_check(checkup, HEALTH_OK, "file", "%s is taken for a script for /bin/sh", path);
     } else {
         report_check(checkup, HEALTH_PROBLEM, "file", "%s is neither a Linux program nor a script",
                      path)

@@ -9,6 +9,9 @@ static const char *const probe[] = {
 #define TORCH_CURE                                                                                 \
     "CONDA_OVERRIDE_CUDA=12.9 micromamba create -n torch -c conda-forge 'pytorch=2.10=cuda129*'"
 
+// Otherwise a random.py or ast.py in the present folder would run in place of Python's own.
+#define FORGET_PRESENT_FOLDER "import sys; sys.path[:] = filter(None, sys.path)\n"
+
 typedef struct {
     const char *module, *name;
     const char *installing; // NULL for one that has not been tried on the simulator
@@ -56,7 +59,8 @@ static bool examine_client(Checkup *checkup, const Client *client, char *fields,
 
 void examine_python(Checkup *checkup, const char *interpreter, const char *script) {
     enum { FIXED_WORDS = 4 };
-    const char *argv[FIXED_WORDS + COUNT_OF(clients) + 1] = {interpreter, "-c", probe[0],
+    const char *source = checkup_text(checkup, FORGET_PRESENT_FOLDER "%s", probe[0]);
+    const char *argv[FIXED_WORDS + COUNT_OF(clients) + 1] = {interpreter, "-c", source,
                                                              script ? script : ""};
     for (size_t i = 0; i < COUNT_OF(clients); i++)
         argv[FIXED_WORDS + i] = clients[i].module;

@@ -138,6 +138,9 @@ class Compiled(DoctorTest):
         self.expect(
             [self.write("app.sh", "#!/bin/sh\ntouch ran\n")], "unknown", "script for /bin/sh"
         )
+        self.expect([self.write("bare", "touch ran\n")], "unknown", "script for /bin/sh")
+        for name in ("ast.py", "platform.py", "random.py", "email.py"):
+            self.write(name, "open('ran', 'w')\n")
         self.expect([self.write("app.py", "open('ran', 'w')\n")], "unknown", "ok Python")
         self.assertFalse((self.folder / "ran").exists())
 
@@ -176,6 +179,8 @@ class Python(DoctorTest):
             "job.py", f"#!{self.python}\nimport cupy.random\ntry: import torch\nfinally: pass\n"
         )
         self.expect([script], "no", "CuPy is not installed; pip install")
+        self.write("own/cupy/__init__.py", "")
+        self.expect([self.python, self.write("own/job.py", "import cupy\n")], "yes")
         self.install("cupy", "cupy-cuda13x", "14.2.0")
         self.expect([script], "yes", "CuPy 14.2.0 can be simulated")
         self.expect(["--", self.python, "-I", script], "unknown", "-I turns off")
