@@ -150,7 +150,7 @@ def main() -> None:
     parser.add_argument("--cases", choices=list(CASES), default="scoring")
     parser.add_argument("--case", action="append", help="only this one; may be repeated")
     parser.add_argument("--mode", choices=("timing", "count"), default="timing")
-    parser.add_argument("--seed", type=int, default=4, help="of the inputs; 1 to 3 were tuned on")
+    parser.add_argument("--seed", type=int, default=5, help="of the inputs; 1 to 4 were tuned on")
     parser.add_argument("--keep", type=Path, help="a folder that keeps profiles for the next time")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

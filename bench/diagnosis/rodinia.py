@@ -1,8 +1,8 @@
 """Scores every method on nvprof's measurements of Rodinia, on a K40 and a P100.
 
-A run is one kernel's launches at one input size. Every other size is learnt from and the rest are
-judged, and then the other way round. The data has no regression, so each judged run is also given
-two, by scaling its columns.
+A run is one kernel's launches at one input size. Half of the sizes are learnt from and the rest
+judged, and then the other way round: every other size or, with --by-range, the smaller half. The
+data has no regression, so each judged run is also given two, by scaling its columns.
 """
 
 from __future__ import annotations
@@ -50,20 +50,26 @@ def imported(build: Path, rows: Rows, factors: dict[str, float], path: Path) -> 
     return path
 
 
-def score(build: Path, profiles: dict[str, list[Path]], method: str) -> Counter[str]:
+def score(
+    build: Path, profiles: dict[str, list[Path]], method: str, by_range: bool
+) -> Counter[str]:
     counts: Counter[str] = Counter()
     good = profiles["good"]
-    for half in (0, 1):
-        model = learn(build, good[half::2], good[0].with_suffix(f".{method}{half}"), method)
-        counts["alarms"] += alarms(diagnose(build, model, good[1 - half :: 2]))
+    middle = len(good) // 2
+    halves = (
+        (slice(middle), slice(middle, None)) if by_range else (slice(0, None, 2), slice(1, None, 2))
+    )
+    for taught, judged in (halves, halves[::-1]):
+        model = learn(build, good[taught], good[0].with_suffix(f".{method}"), method)
+        counts["alarms"] += alarms(diagnose(build, model, good[judged]))
         for fault, (_, cause) in FAULTS.items():
-            findings = diagnose(build, model, profiles[fault][1 - half :: 2])["findings"]
+            findings = diagnose(build, model, profiles[fault][judged])["findings"]
             counts["found"] += len(findings)
             counts["right"] += sum(each["metrics"][0] == cause for each in findings)
     return counts
 
 
-def benchmark(build: Path, files: list[Path], folder: Path) -> bool:
+def benchmark(build: Path, files: list[Path], folder: Path, by_range: bool) -> bool:
     totals: dict[str, Counter[str]] = {method: Counter() for method in METHODS}
     versions = {"good": {}, **{fault: factors for fault, (factors, _) in FAULTS.items()}}
     print("False alarms of the runs; found, and right cause first, of twice as many")
@@ -78,7 +84,7 @@ def benchmark(build: Path, files: list[Path], folder: Path) -> bool:
             ]
             for version, factors in versions.items()
         }
-        scores = {method: score(build, profiles, method) for method in METHODS}
+        scores = {method: score(build, profiles, method, by_range) for method in METHODS}
         for method in METHODS:
             totals[method] += scores[method]
         print_row(name, len(runs), *map(cell, scores.values()))
@@ -96,6 +102,7 @@ def main() -> None:
     parser.add_argument("build", type=Path)
     parser.add_argument("data", type=Path, help="a folder of KERNEL-Tesla-CARD.csv.gz")
     parser.add_argument("--card", default="P100", help="the method was tuned on the K40")
+    parser.add_argument("--by-range", action="store_true")
     parser.add_argument("--keep", type=Path, help="a folder that keeps profiles for the next time")
     options = parser.parse_args()
     files = sorted(options.data.glob(f"*-Tesla-{options.card}.csv.gz"))
@@ -104,7 +111,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         folder = options.keep or Path(temporary)
         folder.mkdir(parents=True, exist_ok=True)
-        sys.exit(0 if benchmark(options.build, files, folder) else "Too many false alarms.")
+        sys.exit(
+            0
+            if benchmark(options.build, files, folder, options.by_range)
+            else "Too many false alarms."
+        )
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *root, *folder; // the second is the one that matches our own
-    Runs *runs;
+    Runs *runs;                // for each input
 } Side;
 
 typedef LIST(const char *) WordList;
@@ -113,7 +113,7 @@ static void measure(Campaign *campaign, const Side *side, uint32_t number) {
     const Baseline *baseline = campaign->baseline;
     Arena *arena = &campaign->arena;
     const Repeated *inputs = &baseline->inputs;
-    const char *input = inputs->count ? inputs->items[number % inputs->count] : NULL;
+    const char *input = inputs->count ? inputs->items[number] : NULL;
     const char *path = arena_format(arena, "%s/run.wgp", campaign->worktree.scratch.bytes);
     const char *start[] = {campaign->self, baseline->records ? "record" : "run", "-o", path};
     WordList words = {0};
@@ -134,18 +134,18 @@ static void measure(Campaign *campaign, const Side *side, uint32_t number) {
     Profile *profile = run_quietly(side, words.items, tolerated, campaign->error)
                            ? profile_open(path, campaign->error)
                            : NULL;
-    bool ok = profile && runs_add(side->runs, profile, name, campaign->error);
+    bool ok = profile && runs_add(&side->runs[number], profile, name, campaign->error);
     profile_close(profile);
     if (!ok)
         error_prefix(campaign->error, "cannot measure %s: ", name);
     need(campaign, ok);
-    if (!baseline->records && !side->runs->runs.items[side->runs->runs.count - 1].series.count)
+    if (!baseline->records && !side->runs[number].runs.items[0].series.count)
         escape_with(arena->escape, ERROR_INVALID,
                     "%s launched no kernel; for regions of a CPU program, add --record", name);
 }
 
 static void conduct(void *context) {
-    enum { RUNS_TO_SIMULATE = 4, RUNS_TO_RECORD = 20 };
+    enum { RUNS_TO_SIMULATE = 3, RUNS_TO_RECORD = 20 };
     Campaign *campaign = context;
     const Baseline *baseline = campaign->baseline;
     Arena *arena = &campaign->arena;
@@ -169,16 +169,17 @@ static void conduct(void *context) {
     build(campaign, &old);
     build(campaign, &new);
 
-    uint32_t inputs = MAX(baseline->inputs.count, 1), runs = baseline->runs;
+    uint32_t runs = baseline->runs;
     if (!runs)
-        runs = MAX(inputs, baseline->records ? RUNS_TO_RECORD : RUNS_TO_SIMULATE);
-    say("measuring %s %u times, and the working tree %u", old.name, runs, inputs);
-    // Spread among the good runs, so that a machine's drift meets both alike.
-    for (uint32_t good = 0, judged = 0; good < runs || judged < inputs;)
-        if (judged < inputs && (uint64_t)good * (inputs + 1) >= (uint64_t)runs * (judged + 1))
-            measure(campaign, &new, judged++);
-        else
-            measure(campaign, &old, good++);
+        runs = baseline->records ? RUNS_TO_RECORD : RUNS_TO_SIMULATE;
+    say("measuring %s %u times on each input, and the working tree once", old.name, runs);
+    for (uint32_t input = 0; input < MAX(baseline->inputs.count, 1); input++)
+        for (uint32_t run = 0; run < runs; run++) {
+            measure(campaign, &old, input);
+            // Among the good runs, so that a machine's drift meets both alike.
+            if (run == runs / 2)
+                measure(campaign, &new, input);
+        }
 }
 
 bool baseline_measure(const Baseline *baseline, Runs *good, Runs *judged, Error *error) {

@@ -19,7 +19,8 @@ typedef struct {
     Repeated passed_on; // options of `run` or `record`
     bool records;
     bool of_changed_functions;
-    uint32_t runs; // of the revision; 0 chooses
+    uint32_t runs; // of the revision, on each input; 0 chooses
 } Baseline;
 
+// `good` and `judged` have an item for each input, or one where there is none.
 bool baseline_measure(const Baseline *baseline, Runs *good, Runs *judged, Error *error);

@@ -86,9 +86,10 @@ static const char *usage_problem(const Arguments *arguments) {
                                                      : "takes a model, and the profiles to judge";
 }
 
+// Against a revision each input has a model of its own; otherwise only the first items are used.
 typedef struct {
-    Runs taught, judged;
-    Norms norms;
+    Runs taught[MOST_REPEATED], judged[MOST_REPEATED];
+    Norms norms[MOST_REPEATED];
     Diagnosis diagnosis;
     Evaluation evaluation;
 } Work;
@@ -100,19 +101,25 @@ static bool read_all(Runs *runs, const char *const *paths, uint32_t count, Error
     return true;
 }
 
-static bool gather(Work *work, const Arguments *arguments, Error *error) {
-    if (baseline.revision) {
-        baseline.program = arguments->operands;
-        return baseline_measure(&baseline, &work->taught, &work->judged, error) &&
-               norms_learn(&work->norms, &work->taught, &teaching, error);
-    }
-    if (!norms_read(&work->norms, arguments->operands[0], error) ||
-        !read_all(&work->judged, good.items, good.count, error))
+static bool judge_by_revision(Work *work, const Arguments *arguments, Error *error) {
+    baseline.program = arguments->operands;
+    teaching.has_one_input = true;
+    bool ok = baseline_measure(&baseline, work->taught, work->judged, error);
+    for (uint32_t i = 0; ok && i < MAX(baseline.inputs.count, 1); i++)
+        ok = norms_learn(&work->norms[i], &work->taught[i], &teaching, error) &&
+             diagnosis_extend(&work->diagnosis, &work->norms[i], &work->judged[i], error);
+    return ok;
+}
+
+static bool judge_by_model(Work *work, const Arguments *arguments, Error *error) {
+    if (!norms_read(work->norms, arguments->operands[0], error) ||
+        !read_all(work->judged, good.items, good.count, error))
         return false;
-    work->evaluation.good_runs = work->judged.runs.count;
-    return read_all(&work->judged, bad.items, bad.count, error) &&
-           read_all(&work->judged, (const char *const *)arguments->operands + 1,
-                    (uint32_t)arguments->operand_count - 1, error);
+    work->evaluation.good_runs = work->judged->runs.count;
+    return read_all(work->judged, bad.items, bad.count, error) &&
+           read_all(work->judged, (const char *const *)arguments->operands + 1,
+                    (uint32_t)arguments->operand_count - 1, error) &&
+           diagnosis_extend(&work->diagnosis, work->norms, work->judged, error);
 }
 
 // CSV has no place for these.
@@ -144,13 +151,11 @@ static int execute(const Arguments *arguments) {
     if (problem)
         return fail_usage(&diagnose_command, problem);
     Output output = output_to(stdout, arguments->format);
-    Work work = {0};
+    Work work = {.diagnosis.threshold = threshold_percent / 100};
     Diagnosed diagnosed = {&work.diagnosis, good.count || bad.count ? &work.evaluation : NULL};
     Error error;
     bool ok = (!page_path || may_replace_marked(page_path, PAGE_MARK, "page", &error)) &&
-              gather(&work, arguments, &error) &&
-              diagnosis_make(&work.diagnosis, &work.norms, &work.judged, threshold_percent / 100,
-                             &error) &&
+              (baseline.revision ? judge_by_revision : judge_by_model)(&work, arguments, &error) &&
               (!diagnosed.evaluation || evaluation_make(&work.evaluation, &work.diagnosis,
                                                         work.evaluation.good_runs, &error)) &&
               (!page_path || replace_file(page_path, write_page, &diagnosed, &error)) &&
@@ -159,9 +164,11 @@ static int execute(const Arguments *arguments) {
         say_reservations(&work.diagnosis);
     int status = ok ? status_of(&diagnosed) : fail_with(&error);
     diagnosis_release(&work.diagnosis);
-    norms_release(&work.norms);
-    runs_release(&work.taught);
-    runs_release(&work.judged);
+    for (int i = 0; i < MOST_REPEATED; i++) {
+        norms_release(&work.norms[i]);
+        runs_release(&work.taught[i]);
+        runs_release(&work.judged[i]);
+    }
     return status;
 }
 
@@ -178,9 +185,7 @@ static const Option options[] = {
     {OPTION_INPUT, "input", "TEXT",
      "takes the place of {} in the arguments, or follows them; "
      "repeat it for each input"},
-    {OPTION_RUNS, "runs", "N",
-     "of the revision (default: one for each input, but at least 4, "
-     "or 20 when recording)"},
+    {OPTION_RUNS, "runs", "N", "of the revision, on each input (default 3, or 20 when recording)"},
     {OPTION_GPU, "gpu", "GPU", "the card to simulate (default a100)"},
     {OPTION_MODE, "mode", "timing|count", "of the simulation (default timing)"},
     {OPTION_RECORD, "record", NULL, "record the regions of a CPU program instead"},

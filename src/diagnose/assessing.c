@@ -165,6 +165,7 @@ typedef struct {
     Signs signs;
     double threshold; // a logarithm
 
+    double overhead; // what work may do far below the sizes seen, where fixed costs come to light
     double jump;     // what time may do at an unseen size, in good code
     double crowding; // and on a core that was shared
     bool is_beyond;
@@ -183,7 +184,9 @@ static State state_of_launches(const Case *it) {
     bool worse = signs->score > 1, better = signs->any_better;
     double implied =
         isnan(signs->work_change) ? 0 : log1p(signs->work_change + signs->other_change);
-    bool more = worse && implied > it->threshold, less = better && implied < -it->threshold;
+    bool time_agrees = time && time->deviation > implied / 2 && time->deviation > time->spread;
+    bool more = worse && implied > it->threshold + (time_agrees ? 0 : it->overhead),
+         less = better && implied < -it->threshold;
     if (!time)
         return more ? STATE_REGRESSED : less ? STATE_IMPROVED : STATE_NORMAL;
     // More of some work and less of none needs no help from time, which can only rule it out.
@@ -249,12 +252,17 @@ void assess_by_laws(Diagnosis *diagnosis, Assessment *assessment) {
     Case it = {.signs = signs_of(setting, evidence, repeats),
                .threshold = log1p(diagnosis->threshold),
 
+               .overhead = 0.05 * ledger.below / ledger.weight,
                .crowding = log(fmax(assessment->series->crowding, 1)),
-               .is_beyond = ledger.beyond > 0.05 * ledger.weight};
+               .is_beyond = ledger.beyond > 0.01 * ledger.weight};
     uint32_t time = setting->landmarks.time;
     if (time != NO_COUNTER && ledger.of[time].expected > 0) {
         it.time = &evidence[time];
         it.jump = log(ledger.most_time / ledger.of[time].expected);
+        // A real GPU's clocks differ between sessions, which is likelier where its counts are as
+        // ever.
+        if (setting->conditions.is_measured && it.signs.work_change == 0)
+            it.jump += least_deviation(setting, norm, time);
         assessment->expected_time = it.time->expected;
         assessment->actual_time = it.time->actual;
         assessment->time_margin = expm1(it.time->tolerance + it.crowding);

@@ -36,6 +36,16 @@ static double idle_work(const Inquiry *inquiry) {
     return 1 - threads.actual / threads.expected * warps.expected / warps.actual;
 }
 
+// Many more branches that split come with the instructions that choose the lanes. A ragged edge has
+// few, and none before.
+static double branching_work(const Inquiry *inquiry, Evidence branches) {
+    static const double many = 0.005;
+    Evidence warps = of_metric(inquiry, METRIC_WARP_INSTRUCTIONS);
+    if (branches.expected <= 0 || branches.actual < many * warps.actual)
+        return 0;
+    return inquiry->pace / (1 + inquiry->pace) / 2;
+}
+
 // The share of the slowdown that the counter could account for.
 static double share_of_launch(const Inquiry *inquiry, const Counter *counter, Evidence its) {
     static const double follows = 0.8, at_least = 0.05, multiplied = 0.8;
@@ -50,7 +60,9 @@ static double share_of_launch(const Inquiry *inquiry, const Counter *counter, Ev
     case METRIC_ISSUED_INSTRUCTIONS:
     case METRIC_WORK_ISSUES:
     case METRIC_THREADS_PER_INSTRUCTION: return part * instructions;
-    case METRIC_DIVERGENT_BRANCHES: return idle_work(inquiry) * instructions;
+    case METRIC_DIVERGENT_BRANCHES:
+        return fmax(idle_work(inquiry), part > multiplied ? branching_work(inquiry, its) : 0) *
+               instructions;
     case METRIC_SPILL_BYTES_PER_THREAD: return part * inquiry->slowdown;
     case METRIC_THEORETICAL_OCCUPANCY: return lost_occupancy(inquiry);
     case METRIC_REGISTERS_PER_THREAD:

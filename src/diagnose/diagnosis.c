@@ -25,7 +25,7 @@ bool assessment_is_by_time(const Assessment *assessment) {
 
 bool assessment_is_more_frequent(const Assessment *assessment) {
     const Norm *norm = assessment->norm;
-    return norm && norm->runs >= FEWEST_RUNS && norm->samples_of_a_run &&
+    return norm && !assessment->is_beyond && norm->runs >= FEWEST_RUNS && norm->samples_of_a_run &&
            assessment->series->samples > norm->samples_of_a_run;
 }
 
@@ -153,7 +153,8 @@ static void assess_all(const Hearing *hearing, JudgedRun *judged) {
 static JudgedRun judge(const Hearing *hearing, const Run *run) {
     Arena *arena = &hearing->diagnosis->arena;
     const Setting *setting = &hearing->diagnosis->norms->setting;
-    JudgedRun judged = {.run = run_with_counters(arena, run, &setting->counters),
+    JudgedRun judged = {.norms = hearing->diagnosis->norms,
+                        .run = run_with_counters(arena, run, &setting->counters),
                         .outcome = OUTCOME_NONE};
     machine_allow_for(&judged.run, setting->quiet_ns);
     judged.obstacle = run->problem
@@ -201,9 +202,8 @@ static void hear(void *context) {
     }
 }
 
-bool diagnosis_make(Diagnosis *diagnosis, const Norms *norms, const Runs *runs, double threshold,
-                    Error *error) {
-    *diagnosis = (Diagnosis){.norms = norms, .threshold = threshold};
+bool diagnosis_extend(Diagnosis *diagnosis, const Norms *norms, const Runs *runs, Error *error) {
+    diagnosis->norms = norms;
     Hearing hearing = {.diagnosis = diagnosis, .runs = runs};
     return run_guarded(&diagnosis->arena, hear, &hearing, error);
 }

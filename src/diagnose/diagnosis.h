@@ -59,6 +59,7 @@ typedef enum { OUTCOME_FINE, OUTCOME_REGRESSION, OUTCOME_NONE } Outcome;
 extern const char *const outcome_names[OUTCOME_NONE + 1];
 
 typedef struct {
+    const Norms *norms;
     Run run; // with the norms' counters
     Outcome outcome;
     const char *obstacle; // why there is no verdict
@@ -71,13 +72,12 @@ typedef struct {
 
 typedef struct {
     Arena arena;
-    const Norms *norms;
-    double threshold; // a smaller slowdown, as a fraction, is no regression
+    const Norms *norms; // those used last
+    double threshold;   // a smaller slowdown, as a fraction, is no regression
     LIST(JudgedRun) runs;
     Outcome outcome; // a regression in any; else no verdict on any; else fine
 } Diagnosis;
 
-// The norms and the runs must outlive it. Release it whether or not this succeeds.
-bool diagnosis_make(Diagnosis *diagnosis, const Norms *norms, const Runs *runs, double threshold,
-                    Error *error);
+// Start from {.threshold = ...}. The norms and the runs must outlive the diagnosis.
+bool diagnosis_extend(Diagnosis *diagnosis, const Norms *norms, const Runs *runs, Error *error);
 void diagnosis_release(Diagnosis *diagnosis);

@@ -155,7 +155,7 @@ static bool has_odd_rows(const Expectation *expectation, const Setting *setting,
     bool has_rows =
         shape->down > 1 || is_superlinear(expectation) ||
         (expectation->volume.error > unrelated && range_of(expectation, shape).span > NARROW_SPAN);
-    return has_rows &&
+    return has_rows && !setting->has_one_input &&
            (!expected->is_seen ||
             (loaded != NO_COUNTER && fabs(values[loaded] / expected->values[loaded] - 1) > same));
 }
@@ -174,6 +174,7 @@ static void expect_at(const Expectation *expectation, const Setting *setting, co
     expected->is_seen = fabs(place - nearest->place) < same && other_threads < same &&
                         fabs(log(shape->size / nearest->size)) < same;
     expected->beyond = expected->is_seen ? 0 : fmax(near.beyond, range.beyond);
+    expected->is_below = place < near.low->place;
     expected->growth = growth_at(expected->beyond, near.span);
     double denser = fabs(log(volume / shape->size * nearest->size / nearest->volume));
     expected->count_doubt = fmin(0.2 * denser, range.unlearnt) + 0.1 * other_threads;
@@ -207,7 +208,7 @@ static void expect_at(const Expectation *expectation, const Setting *setting, co
     uint32_t time = setting->landmarks.time;
     expected->most_time = time == NO_COUNTER ? NAN : expected->values[time];
     // Only a GPU, which a small launch does not fill, takes as long for less work.
-    if (!setting->conditions.is_of_cpu || place >= near.low->place)
+    if (!setting->conditions.is_of_cpu || !expected->is_below)
         expected->most_time = most_time(&near, shape, expected, expected->most_time);
 }
 
@@ -252,7 +253,9 @@ void expectation_of(const Expectation *expectation, const Setting *setting, cons
                     Expected *expected) {
     expect_at(expectation, setting, &row->shape, row->values, expected);
     expected->stretch = stretch_of(expectation, &setting->landmarks, row->values, expected);
-    if (expected->stretch < 1 && -log(expected->stretch) < idle_room(expectation, &row->shape))
+    bool is_ragged_edge =
+        expected->stretch < 1 && -log(expected->stretch) < idle_room(expectation, &row->shape);
+    if (is_ragged_edge || (setting->has_one_input && expected->is_seen))
         expected->stretch = 1;
     if (expected->stretch == 1)
         return;

@@ -14,7 +14,8 @@ typedef struct {
     Counters counters;
     Landmarks landmarks;
     Conditions conditions;
-    double quiet_ns; // what machine_learn gave
+    bool has_one_input; // runs are known to have the same, and this is not stored
+    double quiet_ns;    // what machine_learn gave
 } Setting;
 
 // A size that was trained on.
@@ -63,6 +64,7 @@ typedef struct {
     double volume;
     double stretch;     // how much more data each thread has than it had; mostly 1
     double beyond;      // the logarithm of how far the size lies outside those trained on
+    bool is_below;      // rather than above them
     double growth;      // what errors are to be multiplied by, for that distance
     double count_doubt; // where training cannot have shown how counts grow
     double time_doubt;

@@ -49,6 +49,7 @@ void ledger_add(Ledger *ledger, const Setting *setting, const Expectation *expec
     ledger->squared_weight += weight * weight;
     ledger->growth += weight * expected.growth;
     ledger->beyond += weight * expected.beyond;
+    ledger->below += expected.is_below ? weight * expected.beyond : 0;
     ledger->unseen += expected.is_seen ? 0 : weight;
     ledger->stretch += weight * expected.stretch;
     ledger->ragged += expected.is_seen ? 0 : weight * row->shape.ragged;

@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     Sums *of; // each counter's
     double weight, squared_weight;
-    double growth, beyond, unseen, stretch, ragged, odd_rows, count_doubt, time_doubt;
+    double growth, beyond, below, unseen, stretch, ragged, odd_rows, count_doubt, time_doubt;
     double most_time; // a plain sum
 } Ledger;
 

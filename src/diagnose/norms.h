@@ -72,6 +72,7 @@ typedef struct {
     double false_alarm_rate;
     uint32_t clusters; // 0 chooses
     uint64_t seed;
+    bool has_one_input; // and the runs to be judged have it too
 } Teaching;
 
 // The runs must outlive the norms. Release them whether or not this or norms_read succeeds.

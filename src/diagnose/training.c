@@ -64,6 +64,10 @@ static void check_runs(Norms *norms, const Runs *runs) {
             escape_with(escape, ERROR_INVALID,
                         "%s is unlike the runs before it: %s; learn a model for each", run->name,
                         difference);
+        if (run > first && !strcmp(run->name, run[-1].name) && !norms->notes.count)
+            *LIST_PUSH(&norms->arena, norms->notes) = arena_format(
+                &norms->arena, "%s is given more than once, which shows nothing of how runs vary",
+                run->name);
         Conditions *common = &norms->setting.conditions;
         for (Condition i = 0; i < CONDITION_COUNT; i++)
             common->of[i] = *common->of[i] ? common->of[i] : run->conditions.of[i];
@@ -245,7 +249,8 @@ static void learn(void *context) {
 bool norms_learn(Norms *norms, const Runs *runs, const Teaching *teaching, Error *error) {
     *norms = (Norms){.detector = teaching->detector,
                      .false_alarm_rate = teaching->false_alarm_rate,
-                     .runs = runs->runs.count};
+                     .runs = runs->runs.count,
+                     .setting.has_one_input = teaching->has_one_input};
     Course course = {{.norms = norms, .teaching = teaching, .random = {teaching->seed}}, runs};
     bool ok = run_guarded(&norms->arena, learn, &course, error);
     arena_release(&course.training.scratch);

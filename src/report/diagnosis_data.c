@@ -125,7 +125,7 @@ static json_object *json_diagnosis(const Diagnosed *diagnosed, bool is_for_page)
         json_object_array_add(runs, json_run(diagnosed, r));
         for (uint32_t i = 0; i < run->assessments.count; i++) {
             const Assessment *it = &run->assessments.items[i];
-            json_object *object = json_assessment(diagnosis->norms, run, it);
+            json_object *object = json_assessment(run->norms, run, it);
             if (is_for_page)
                 add_for_page(object, it, r);
             json_object_array_add(lists[it->state], object);
@@ -168,7 +168,7 @@ static void diagnosis_as_csv(Csv *csv, const Diagnosis *diagnosis) {
             csv_text(csv, state_names[it->state]);
             csv_number(csv, (double)it->series->samples);
             csv_number(csv, it->score);
-            csv_text(csv, assessment_measure(diagnosis->norms, it));
+            csv_text(csv, assessment_measure(run->norms, it));
             csv_number(csv, 100 * assessment_change(it));
             csv_text(csv, first ? first->counter->name : NULL);
             csv_text(csv, first ? first->cause : NULL);

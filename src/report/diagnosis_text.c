@@ -77,6 +77,22 @@ static void print_assessment(const Output *output, const Norms *norms, const Ass
         fputs("    its size is outside those of the good runs\n", file);
 }
 
+// Without counts of work, a wide margin is all that "fine" means.
+static void print_widest_margin(FILE *file, const JudgedRun *run) {
+    static const double notable = 0.2;
+    const Assessment *widest = NULL;
+    for (uint32_t i = 0; i < run->assessments.count; i++) {
+        const Assessment *it = &run->assessments.items[i];
+        if (isnan(it->work_change) && it->time_margin > (widest ? widest->time_margin : notable))
+            widest = it;
+    }
+    if (!widest || run->was_crowded)
+        return;
+    fputs("The good runs cannot rule out that ", file);
+    print_safely(file, words_kernel(widest->series->brief, 50).text, "");
+    fprintf(file, " is up to %s slower.\n", words_percent(widest->time_margin).text);
+}
+
 static void print_verdict(FILE *file, const Norms *norms, const JudgedRun *run) {
     bool is_of_cpu = norms->setting.conditions.is_of_cpu;
     uint32_t judged =
@@ -109,6 +125,8 @@ static void print_run(const Output *output, const Norms *norms, const JudgedRun 
         fputc('\n', output->file);
     }
     print_verdict(output->file, norms, run);
+    if (run->outcome == OUTCOME_FINE)
+        print_widest_margin(output->file, run);
 }
 
 void diagnosis_as_text(const Output *output, const Diagnosis *diagnosis) {
@@ -117,7 +135,7 @@ void diagnosis_as_text(const Output *output, const Diagnosis *diagnosis) {
         count_of[run->outcome]++;
         if (count > 1)
             print_each(output->file, "== ", &run->run.name, 1);
-        print_run(output, diagnosis->norms, run);
+        print_run(output, run->norms, run);
         fputs(count > 1 ? "\n" : "", output->file);
     }
     if (count > 1)
@@ -152,8 +170,10 @@ static bool print_curve(const Output *output, const Evaluation *it, Error *error
     for (uint32_t i = 0; i < it->curve.count; i++) {
         const RocPoint *point = &it->curve.items[i];
         bool is_last = i + 1 == it->curve.count;
-        if (!is_last && (point[1].false_alarm_rate == point->false_alarm_rate ||
-                         (i && point[-1].recall == point->recall)))
+        bool is_in_use = point->score > 1 && !is_last && point[1].score <= 1;
+        if (!is_last && !is_in_use &&
+            (point[1].false_alarm_rate == point->false_alarm_rate ||
+             (i && point[-1].recall == point->recall)))
             continue;
         table_add_row(&table,
                       (const char *[]){words_count(point->score).text,

@@ -48,6 +48,13 @@ class Against(DiagnosisTest):
         )
         self.against("--input", "500", "--", self.folder / "app", status=1)
 
+    def test_more_work_is_not_taken_for_another_input(self):
+        source = self.folder / "source"
+        source.write_text(source.read_text().replace("$1", "$1 * 11 / 10"))
+        inputs = ("--input", "1000", "--input", "4000", "--input", "9000")
+        result = self.against(*inputs, "--", "./app", status=1)
+        self.assertEqual([round(each["change_percent"]) for each in result["findings"]], [10] * 3)
+
     def test_changed_functions_of_a_cpu_program(self):
         main = "int main(void) { for (int i = 0; i < 20; i++) step(); }\n"
         spin = "{ for (volatile int i = 0; i < 20000; i++) {} }\n"

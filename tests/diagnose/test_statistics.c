@@ -74,10 +74,10 @@ static double share_of_alarms(double rate, double slowdown) {
         for (int i = 0; i < TAUGHT + JUDGED; i++)
             add_noisy_run(i < TAUGHT ? &good : &judged, i < TAUGHT ? 1 : slowdown, &random);
         Norms norms;
-        Diagnosis diagnosis;
+        Diagnosis diagnosis = {.threshold = 0.01};
         Error error;
         assert_true(norms_learn(&norms, &good, &(Teaching){.false_alarm_rate = rate}, &error));
-        assert_true(diagnosis_make(&diagnosis, &norms, &judged, 0.01, &error));
+        assert_true(diagnosis_extend(&diagnosis, &norms, &judged, &error));
         for (int i = 0; i < JUDGED; i++)
             alarms += diagnosis.runs.items[i].outcome == OUTCOME_REGRESSION;
         diagnosis_release(&diagnosis);
@@ -124,10 +124,10 @@ static void a_shared_core_neither_hides_nor_fakes_a_regression(void **state) {
     add_recorded_run(&judged, 1.07, 0.97, 20);
     add_recorded_run(&judged, 2, 1, 40);
     Norms norms;
-    Diagnosis diagnosis;
+    Diagnosis diagnosis = {.threshold = 0.01};
     Error error;
     assert_true(norms_learn(&norms, &good, &(Teaching){.false_alarm_rate = 0.01}, &error));
-    assert_true(diagnosis_make(&diagnosis, &norms, &judged, 0.01, &error));
+    assert_true(diagnosis_extend(&diagnosis, &norms, &judged, &error));
     for (int i = 0; i < 4; i++) {
         assert_int_equal(diagnosis.runs.items[i].outcome,
                          i < 2 ? OUTCOME_FINE : OUTCOME_REGRESSION);

@@ -69,7 +69,12 @@ class Verdicts(DiagnosisTest):
 
         self.learn(of=tiled)
         self.diagnosed(self.profile("a", tiled(3000, global_load_sectors=1.4)), status=0)
-        self.diagnosed(self.profile("b", tiled(3000, global_load_sectors=2, time_ns=1.01)), "--threshold", "0.5", status=1)
+        self.diagnosed(
+            self.profile("b", tiled(3000, global_load_sectors=2, time_ns=1.01)),
+            "--threshold",
+            "0.5",
+            status=1,
+        )
 
     def test_an_improvement_may_cost_instructions(self):
         self.learn(of=conflicted)

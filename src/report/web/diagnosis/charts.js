@@ -54,15 +54,19 @@ export function errorChart(distributions) {
 /**
  * @param {string} label
  * @param {[number, number][]} points Both coordinates are from 0 to 1.
+ * @param {[number, number]} [dot]
  */
-export function curveChart(label, points) {
+export function curveChart(label, points, dot) {
   return drawnBox(HEIGHT, (host, width) => {
     const { across, up } = plotArea(width, HEIGHT);
     const x = { ...linearScale(1, across, 70), format: percent };
     const y = { ...linearScale(1, up, 30), format: percent };
     const chart = plot({ width, height: HEIGHT, label }, x, y);
     const d = `M${points.map(([a, b]) => `${x.place(a)} ${y.place(b)}`).join("L")}`;
-    chart.append(svg("path", { class: "line", "--color": "var(--accent)", d }));
+    const paint = { "--color": "var(--accent)" };
+    chart.append(svg("path", { class: "line", ...paint, d }));
+    const place = dot && { cx: x.place(dot[0]), cy: y.place(dot[1]) };
+    if (place) chart.append(svg("circle", { class: "dot", ...paint, ...place, r: 4 }));
     host.replaceChildren(chart);
   });
 }

@@ -92,9 +92,11 @@ function evaluationCards(it) {
     { title: "Called a regression", format: whole, value: (row) => row.alarms },
     { title: "Called fine", format: whole, value: (row) => row.passes },
   ]);
+  const [recall, falseAlarms] = rows.map(({ alarms, passes }) => alarms / (alarms + passes));
+  const [inUse, area] = [pair(falseAlarms, recall), it.roc_area?.toFixed(3)];
   const curves = it.roc_area !== null && columns(
-    card("ROC", `Recall by false alarms. The area is ${it.roc_area.toFixed(3)}.`,
-      curveChart("ROC", [[0, 0], ...it.roc.map((p) => pair(p.false_alarm_rate, p.recall))])),
+    card("ROC", `Recall by false alarms, with a dot for the model. The area is ${area}.`,
+      curveChart("ROC", [[0, 0], ...it.roc.map((p) => pair(p.false_alarm_rate, p.recall))], inUse)),
     card("Precision", "By recall.", curveChart("Precision by recall",
       [[0, it.roc[0].precision], ...it.roc.map((p) => pair(p.recall, p.precision))])));
   return [card("Confusion", "", confusion), curves];
@@ -148,7 +150,7 @@ function overview() {
       tile("Runs that regressed", whole(regressed), `of ${whole(data.runs.length)} judged`),
       tile("Learnt from", plural(data.good_runs, "run"), `by the method ${data.method}`),
       data.method !== "paper" &&
-        tile("False alarms", percent(data.false_alarm_rate), "of good runs, as calibrated")),
+        tile("Aimed at", percent(data.false_alarm_rate), "false alarms on good runs")),
     data.evaluation ? evaluationCards(data.evaluation) : null,
     errorsCard(assessments),
     assessments.length > 0 && subjectsCard());
