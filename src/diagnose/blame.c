@@ -79,6 +79,11 @@ static double share_of_launch(const Inquiry *inquiry, const Counter *counter, Ev
 static const char *cause_of_launch(const Inquiry *inquiry, const Counter *counter, Evidence its) {
     const Landmarks *marks = &inquiry->setting->landmarks;
     Metric metric = counter->metric;
+    if (metric == METRIC_SHARED_TRANSACTIONS) {
+        double asked = fmax(growth_of(of_metric(inquiry, METRIC_SHARED_LOAD_INSTRUCTIONS)),
+                            growth_of(of_metric(inquiry, METRIC_SHARED_STORE_INSTRUCTIONS)));
+        return 2 * asked < growth_of(its) ? counter->cause : "more shared-memory accesses";
+    }
     bool loads = metric == METRIC_GLOBAL_LOAD_SECTORS || metric == METRIC_GLOBAL_LOAD_TRANSACTIONS;
     if (!loads && metric != METRIC_GLOBAL_STORE_SECTORS &&
         metric != METRIC_GLOBAL_STORE_TRANSACTIONS)

@@ -30,6 +30,7 @@ const Counter launch_counters[] = {
     ROW(LOCAL_LOAD_TRANSACTIONS, WORK, 2, 4, spills),
     ROW(LOCAL_LOAD_INSTRUCTIONS, WORK, 1, 4, spills),
     ROW(SHARED_BANK_CONFLICTS, WORK, 4, 3, "shared-memory bank conflicts"),
+    ROW(SHARED_TRANSACTIONS, WORK, 3, 3, "shared-memory bank conflicts"),
     ROW(SHARED_REQUESTS, WORK, 2, 1, "more shared-memory accesses"),
     ROW(SHARED_LOAD_INSTRUCTIONS, WORK, 2, 1, "more shared-memory accesses"),
     ROW(SHARED_STORE_INSTRUCTIONS, WORK, 2, 1, "more shared-memory accesses"),

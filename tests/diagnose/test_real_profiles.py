@@ -30,3 +30,6 @@ class Rodinia(DiagnosisTest):
         more = {key: float(rows[50][key]) * 1.1 for key in ("duration", "inst_executed")}
         result = self.diagnosed(self.imported("more", {**rows[50], **more}), status=1)
         self.assertEqual(result["findings"][0]["metrics"][0], "issued_instructions")
+        more["shared_load_transactions"] = float(rows[50]["shared_load_transactions"]) * 3
+        result = self.diagnosed(self.imported("conflicts", {**rows[50], **more}), status=1)
+        self.assertIn("bank conflicts", result["findings"][0]["causes"][0]["cause"])
