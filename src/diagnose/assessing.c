@@ -17,7 +17,8 @@ static Ledger ledger_of(Diagnosis *diagnosis, Assessment *assessment) {
         ledger_add(&ledger, setting, &norm->expectation, &row, &residuals);
         ledger_explain(&ledger, norm, cluster, cluster->networks, cluster->network_count,
                        &residuals);
-        error_counts_add(&assessment->errors, sample_error(setting, norm, &residuals));
+        if (!row.is_crowded)
+            error_counts_add(&assessment->errors, sample_error(setting, norm, &residuals));
     }
     return ledger;
 }

@@ -204,8 +204,9 @@ static void explain_trials(Norms *norms, Record *record) {
     norm->leftover = scatter_of(norms, record);
     for (const Trial *trial = record->trials; trial < record->trials + record->count; trial++)
         for (uint32_t r = 0; r < trial->batch->count; r++)
-            error_counts_add(&norm->errors,
-                             sample_error(&norms->setting, norm, &trial->residuals[r]));
+            if (!trial->batch->rows[r].is_crowded)
+                error_counts_add(&norm->errors,
+                                 sample_error(&norms->setting, norm, &trial->residuals[r]));
 }
 
 // The larger of Student's bound, with the rate shared among all tests, and what held-out runs did.
