@@ -81,7 +81,7 @@ sanitized: everything
 
 # The tests of what runs on several threads, under ThreadSanitizer. Older versions of it cannot cope
 # with the random addresses of newer kernels.
-THREADED_TESTS = base_crew exec_spreading timing_starvation timing_threads
+THREADED_TESTS = base_crew exec_spreading timing_starvation timing_threads exec_random_kernels
 sanitize-threads:
 	@$(call packages,build)
 	@$(CONFIGURE) $(BUILD)-threads -DCMAKE_C_FLAGS_RELWITHDEBINFO="-O1 -g1 -fsanitize=thread"
