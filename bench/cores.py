@@ -6,7 +6,7 @@ import argparse
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 from bench import SIZES, TARGET_RATES, TINY_LAUNCHES, judged, measure
 
@@ -26,6 +26,11 @@ def seconds_side_by_side(build: Path, mode: str, copies: int, program: list[str]
         return sum(run.result() for run in runs) / copies
 
 
+def median_ratio(numerators: list[float], denominators: list[float]) -> float:
+    """Of runs that followed each other, since the machine's own speed drifts."""
+    return median(a / b for a, b in zip(numerators, denominators))
+
+
 def speed_up(
     build: Path, mode: str, name: str, program: list[str], threads: int, repeats: int
 ) -> float:
@@ -34,11 +39,12 @@ def speed_up(
         alone.append(seconds_on(build, mode, 1, program))
         together.append(seconds_on(build, mode, threads, program))
         side_by_side.append(seconds_side_by_side(build, mode, threads, program))
-    gain, ceiling = min(alone) / min(together), threads * min(alone) / min(side_by_side)
+    gain = median_ratio(alone, together)
+    ceiling = threads * median_ratio(alone, side_by_side)
     # Amdahl's law, solved for the share; it takes in every overhead of sharing the work.
     serial = max((threads / gain - 1) / (threads - 1), 0)
     implied = 1 / (serial + (1 - serial) / MANY_CORES)
-    times = (f"{min(alone):.3f}", f"{min(together):.3f}", f"{gain:.2f}x", f"{ceiling:.2f}x")
+    times = (f"{median(alone):.3f}", f"{median(together):.3f}", f"{gain:.2f}x", f"{ceiling:.2f}x")
     print(ROW.format(name, *times, f"{serial:.0%}", f"{implied:.1f}x"), flush=True)
     return gain
 
@@ -48,7 +54,7 @@ def main() -> int:
     parser.add_argument("build", type=Path, help="the build folder")
     parser.add_argument("--mode", choices=TARGET_RATES, action="append")
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=7)
     arguments = parser.parse_args()
     build, threads, repeats = arguments.build.resolve(), arguments.threads, arguments.repeats
     if threads < 2 or repeats < 1:
@@ -58,7 +64,7 @@ def main() -> int:
     tiny = [str(build / "bench/loads"), "launches", str(TINY_LAUNCHES // 4)]
     all_met = True
     for mode in arguments.mode or TARGET_RATES:
-        print(f"\n{mode} mode: wall seconds in kernels, the least of {repeats}")
+        print(f"\n{mode} mode: wall seconds in kernels, the median of {repeats}")
         print(ROW.format("", 1, threads, "gain", "ceiling", "serial", f"on {MANY_CORES}"))
         gain = geometric_mean(
             speed_up(build, mode, name, program, threads, repeats)
@@ -71,7 +77,7 @@ def main() -> int:
             [seconds_on(build, mode, count, tiny) for count in (1, threads)]
             for _ in range(2 * repeats)
         ]
-        loss = min(pair[1] for pair in pairs) / min(pair[0] for pair in pairs)
+        loss = median(together / alone for alone, together in pairs)
         print(
             f"tiny launches take {loss:.2f} of their time on one: {judged(loss <= MOST_TINY_LOSS)}"
         )

@@ -2,12 +2,16 @@
 
 enum { FEW_EFFECTS = 256 }; // are settled sooner than the crew could be woken
 
+enum { LOG_AHEAD_BYTES = 2048 }; // the next slice's log is mostly in another core's cache
+
 void batch_read_logs(Spread *spread, unsigned side) {
     DraftList *batch = &spread->batches[side];
     for (uint32_t i = 0; i < batch->count && spread->execution->run.keeps_log; i++) {
         const Draft *draft = &batch->drafts[i];
         uint8_t *bytes = spread->desks[draft->drafter].logs[side].bytes;
         TraceLog slice = {bytes + draft->log_from, draft->log_end - draft->log_from, 0};
+        for (size_t at = 0; at < MIN(slice.length, LOG_AHEAD_BYTES); at += HOST_LINE_BYTES)
+            __builtin_prefetch(slice.bytes + slice.length + at);
         spread->client.read(spread->client.context, &slice);
     }
     batch->count = 0;

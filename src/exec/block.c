@@ -14,6 +14,7 @@ enum {
     SLICE_BUDGET = 1024,
     // Fast loads may read a whole vector that starts at the last word.
     PADDING_BYTES = 64,
+    SLAB_BYTES = 2 << 20,
     LARGE_LOCAL_BYTES = 128 << 10, // of a warp
 };
 
@@ -44,15 +45,29 @@ static void touch_pages(volatile uint8_t *bytes, size_t count) {
         bytes[at] = 0;
 }
 
-Block *block_create(const Runner *run) {
+// From slabs that double in size. A thread's heap grows by a system call for each small request.
+static Block *allocate_block(Runner *run) {
+    size_t bytes = padded(state_bytes(run)) + block_storage_bytes(run);
+    if (!run->slab_room) {
+        size_t count = MAX(MIN(run->blocks_made, SLAB_BYTES / bytes), 1);
+        if (!(run->slab = arena_allocate(run->arena, count, bytes)))
+            return NULL;
+        run->slab_room = count;
+    }
+    run->blocks_made++;
+    Block *block = (Block *)(run->slab + --run->slab_room * bytes);
+    block->storage = (uint8_t *)block + padded(state_bytes(run));
+    return block;
+}
+
+Block *block_create(Runner *run) {
     const Grid *grid = run->grid;
-    Block *block = calloc(1, state_bytes(run));
+    Block *block = allocate_block(run);
     if (!block)
         return NULL;
-    block->storage = calloc(1, block_storage_bytes(run));
-    if (block->storage && run->journal && !local_bytes(run))
+    if (run->journal && !local_bytes(run))
         touch_pages(block->storage, block_storage_bytes(run));
-    bool is_whole = block->storage && (!grid->launch.check || check_create(run, block));
+    bool is_whole = !grid->launch.check || check_create(run, block);
     for (uint32_t i = 0; is_whole && i < grid->warps_per_block; i++) {
         Warp *warp = &block->warps[i];
         block->shared = block->storage + -(uintptr_t)block->storage % PADDING_BYTES;
@@ -75,8 +90,6 @@ void block_destroy(const Runner *run, Block *block) {
         free(block->warps[i].stacks);
     }
     free(block->shadow);
-    free(block->storage);
-    free(block);
 }
 
 void block_save(const Runner *run, const Block *block, Text *saved) {

@@ -3,8 +3,8 @@
 
 #include "exec/warp.h"
 
-// Storage for any block of the launch; NULL when memory runs out.
-Block *block_create(const Runner *run);
+// Storage for any block of the launch, in the runner's arena; NULL when memory runs out.
+Block *block_create(Runner *run);
 void block_destroy(const Runner *run, Block *block);
 
 void block_start(const Runner *run, Block *block, Dim3 position, uint64_t clock);

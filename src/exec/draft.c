@@ -113,8 +113,6 @@ void drafter_leave(Drafter *drafter, Runner *keeper) {
 }
 
 void drafter_release(Drafter *drafter) {
-    if (drafter->storage)
-        block_destroy(&drafter->run, drafter->storage);
     runner_release(&drafter->run);
     arena_release(&drafter->arena);
 }

@@ -43,4 +43,5 @@ bool drafter_run(Drafter *drafter, Draft *draft);
 // Adds what it counted in the batch to `keeper`, or drops that where it is NULL.
 void drafter_leave(Drafter *drafter, Runner *keeper);
 
+// All but its storage.
 void drafter_release(Drafter *drafter);

@@ -48,6 +48,7 @@ static void describe_grid(Execution *execution, const PtxProgram *program) {
 
 void runner_prepare(Runner *run, Arena *arena) {
     const Code *code = run->code;
+    run->arena = arena;
     run->pool = (uint8_t *)allocate_aligned(arena, code->pool_bytes) + code->pool_bytes;
     run->sites = ARENA_NEW(arena, Site, code->sites.count);
     run->bank_shapes = ARENA_NEW(arena, BankShape, MIN(code->sites.count, BANK_SHAPES));
@@ -114,6 +115,10 @@ void execution_destroy(Execution *execution) {
         return;
     destroy_blocks(&execution->run, execution->resident);
     destroy_blocks(&execution->run, execution->spare);
+    // A block may be in the arena of any drafter.
+    for (uint32_t i = 0; i < execution->drafter_count; i++)
+        if (execution->drafters[i].storage)
+            block_destroy(&execution->run, execution->drafters[i].storage);
     for (uint32_t i = 0; i < execution->drafter_count; i++)
         drafter_release(&execution->drafters[i]);
     free(execution->drafters);

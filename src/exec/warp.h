@@ -134,6 +134,9 @@ struct Runner {
 
     const Code *code;
     const Grid *grid;
+    Arena *arena;
+    uint8_t *slab; // with room for more blocks
+    size_t slab_room, blocks_made;
     TraceLog *log;
     bool keeps_log;          // otherwise each turn writes over the last
     uint8_t *trace_start;    // of the entry that is being written

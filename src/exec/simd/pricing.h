@@ -212,7 +212,7 @@ static uint32_t count_update_passes(const uint32_t offsets[WARP_SIZE], LaneMask 
 #pragma GCC unroll 32
     FOR_EACH_LANE (lane)
 #pragma GCC unroll 1
-        for (uint8_t bank = 0; bank < SHARED_BANKS; bank++)
+        for (uint8_t bank = 0; bank < (uint8_t)SHARED_BANKS; bank++)
             updates[bank] += banks[lane] == bank;
     uint8_t most = 0;
     for (unsigned bank = 0; bank < SHARED_BANKS; bank++)

@@ -13,7 +13,7 @@ ALWAYS_INLINE bool load_from_one_row(Runner *run, const Op *op) {
         return false;
     __m256i start = _mm256_set1_epi32((int)words[0]), steps[4];
     __m256i reach = _mm256_set1_epi32((int)MIN(bytes - first - 4, BANK_ROW_BYTES - 4));
-    __m256i farthest = reach, all_distances = reach ^ reach, all_steps = all_distances;
+    __m256i farthest = reach, all_distances = _mm256_setzero_si256(), all_steps = all_distances;
     for (unsigned i = 0; i < 4; i++) {
         __m256i places = _mm256_load_si256((const __m256i *)words + i);
         __m256i distances = _mm256_sub_epi32(places, start);
