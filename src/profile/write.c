@@ -111,16 +111,58 @@ enum { FIRST_VALUE_PARAMETER = 3 };
 
 // A metric gets its column when it is first stored. Empty columns would be most of the size of an
 // imported trace, and most of the time that it takes to write and to read.
-static bool add_column(Profile *profile, Metric metric, Error *error) {
-    char sql[128];
-    snprintf(sql, sizeof sql, "ALTER TABLE metric_values ADD COLUMN %s REAL",
-             metric_info[metric].name);
+static void write_additions(Text *sql, const Metric *added, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        text_format(sql, "ALTER TABLE metric_values ADD COLUMN %s REAL;",
+                    metric_info[added[i]].name);
+}
+
+// SQLite parses the whole schema again for each column added, which was half the time of a tiny
+// run.
+static void write_wider_table(Text *sql, const Profile *profile, const Metric *added,
+                              size_t count) {
+    const char *names[METRIC_COUNT] = {0};
+    for (Metric metric = 0; metric < METRIC_COUNT; metric++)
+        if (profile->parameter_of[metric])
+            names[profile->parameter_of[metric] - FIRST_VALUE_PARAMETER] = metric_info[metric].name;
+    text_format(sql, "ALTER TABLE metric_values RENAME TO narrow;"
+                     "CREATE TABLE metric_values(sample INTEGER NOT NULL, origin TEXT NOT NULL");
+    for (int i = 0; i < profile->value_columns; i++)
+        text_format(sql, ", %s REAL", names[i]);
+    for (size_t i = 0; i < count; i++)
+        text_format(sql, ", %s REAL", metric_info[added[i]].name);
+    text_format(sql, ", PRIMARY KEY(sample, origin)) WITHOUT ROWID;"
+                     "INSERT INTO metric_values SELECT *");
+    for (size_t i = 0; i < count; i++)
+        text_format(sql, ", NULL");
+    text_format(sql, " FROM narrow; DROP TABLE narrow");
+}
+
+static bool add_columns(Profile *profile, const Metric *added, size_t count, bool may_copy,
+                        Error *error) {
+    enum { FEW_COLUMNS = 8 };
     sqlite3_finalize(profile->statements[INSERT_VALUES]);
     profile->statements[INSERT_VALUES] = NULL;
-    if (!database_execute(profile, sql, error))
-        return false;
-    profile->parameter_of[metric] = FIRST_VALUE_PARAMETER + profile->value_columns++;
-    return true;
+    Text sql = {0};
+    if (may_copy && count > FEW_COLUMNS)
+        write_wider_table(&sql, profile, added, count);
+    else
+        write_additions(&sql, added, count);
+    bool ok = sql.failed ? error_no_memory(error) : database_execute(profile, sql.bytes, error);
+    text_release(&sql);
+    for (size_t i = 0; ok && i < count; i++)
+        profile->parameter_of[added[i]] = FIRST_VALUE_PARAMETER + profile->value_columns++;
+    return ok;
+}
+
+// Copying a table pays only while it is short, and cannot be done while it is being read.
+static bool may_copy_values(const Profile *profile) {
+    enum { FEW_CHANGES = 4096 };
+    sqlite3_stmt *statement = NULL;
+    while ((statement = sqlite3_next_stmt(profile->database, statement)))
+        if (sqlite3_stmt_busy(statement))
+            return false;
+    return sqlite3_total_changes(profile->database) < FEW_CHANGES;
 }
 
 static sqlite3_stmt *values_statement(Profile *profile, Error *error) {
@@ -147,9 +189,13 @@ static bool insert_values(Profile *profile, int64_t id, const Sample *sample, Or
         if (metrics->present[metric] && sample->origin[metric] == origin &&
             isfinite(metrics->value[metric]))
             stored[count++] = metric;
+    Metric added[METRIC_COUNT];
+    size_t added_count = 0;
     for (size_t i = 0; i < count; i++)
-        if (!profile->parameter_of[stored[i]] && !add_column(profile, stored[i], error))
-            return false;
+        if (!profile->parameter_of[stored[i]])
+            added[added_count++] = stored[i];
+    if (added_count && !add_columns(profile, added, added_count, may_copy_values(profile), error))
+        return false;
     sqlite3_stmt *insert = values_statement(profile, error);
     if (!insert)
         return false;

@@ -150,6 +150,8 @@ static const Op *load_elements(Runner *run, const Op *op) {
     uint8_t *host = prepare_access(run, op, ACCESS_LOAD, &pattern);
     if (UNLIKELY(!host))
         return run_any_load(run, op);
+    if (pattern.is_run && pattern.space == SPACE_GLOBAL)
+        prefetch_later_run(host + pattern.first + WARP_SIZE * pattern.request.bytes);
     if (moves_quads(run, op)) {
         gather_quads(run, op->step->destinations, host, pattern.request.offsets);
         return op + 1;
@@ -209,8 +211,15 @@ static const Op *add_to_words(Runner *run, const Op *op) {
     if (UNLIKELY(!host))
         return run_any_atomic(run, op);
     const uint32_t *values = words_at(run, op->b);
-    FOR_EACH_BIT (lane, run->active)
-        *(uint32_t *)(host + pattern.request.offsets[lane]) += values[lane];
+    const uint32_t *offsets = pattern.request.offsets;
+    if (run->active == ALL_LANES) {
+#pragma GCC unroll 8
+        FOR_EACH_LANE (lane)
+            *(uint32_t *)(host + offsets[lane]) += values[lane];
+    } else {
+        FOR_EACH_BIT (lane, run->active)
+            *(uint32_t *)(host + offsets[lane]) += values[lane];
+    }
     run->wrote = true;
     return op + 1;
 }
