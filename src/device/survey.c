@@ -130,10 +130,12 @@ static void read_records(Survey *survey, uint64_t salt, Path *warp, const uint8_
             continue;
         }
         const SurveyedBlock *block = &plan->blocks[head];
-        const SurveyedSite *site = &plan->sites[block->first_site];
-        const TraceSite *traced = (const TraceSite *)at, *traced_end = traced + block->sites;
         path.cycles += block->path.cycles;
         path.trips += block->path.trips;
+        if (!block->sites)
+            continue; // as a branch, the next record's place need not wait for this one's size
+        const SurveyedSite *site = &plan->sites[block->first_site];
+        const TraceSite *traced = (const TraceSite *)at, *traced_end = traced + block->sites;
         for (at = (const uint8_t *)traced_end; traced < traced_end; traced++, site++) {
             if (traced->passes)
                 shared_passes +=

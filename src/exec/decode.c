@@ -264,6 +264,7 @@ static void decode_block(Decoder *decoder, uint32_t index) {
     block->sites_end = code->sites.count;
     block->ops = ops;
     block->ops_end = ops + decoder->ops.count;
+    code->simd->link_indirections(ops, block->ops_end);
     block->after_collective = ops + collective_ops;
     code->most_traced = MAX(code->most_traced, block->traced);
 }

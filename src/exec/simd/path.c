@@ -1,5 +1,6 @@
 // Gathers the fast handlers into the SimdPath that the build names in SIMD_PATH.
 #include "exec/simd/exchange.h"
+#include "exec/simd/indirection.h"
 #include "exec/simd/integer.h"
 #include "exec/simd/memory.h"
 #include "exec/simd/narrow.h"
@@ -41,6 +42,7 @@ const SimdPath SIMD_PATH = {
     .choose_alu = choose_alu,
     .choose_collective = choose_collective,
     .choose_access = choose_access,
+    .link_indirections = link_indirections,
     .copy = {copy_predicate, copy_32, copy_64},
     .thread_id = read_thread_id,
     .block_id = read_block_id,

@@ -17,6 +17,7 @@ typedef struct SimdPath {
     Handler *(*choose_alu)(Op *op);
     Handler *(*choose_collective)(Op *op);
     Handler *(*choose_access)(Op *op, bool is_result_used);
+    void (*link_indirections)(Op *ops, const Op *end); // of one basic block
 
     Handler *copy[CLASS_COUNT];
     Handler *thread_id, *block_id; // the variant is the axis
