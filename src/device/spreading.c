@@ -1,9 +1,11 @@
 // Lets a launch run its blocks on all threads.
+#include "device/digest.h"
 #include "device/simulation_state.h"
 
 enum { BURST_BYTES = 1 << 20 };
 
 void simulation_note_log(Simulation *simulation, const TraceLog *log, size_t from) {
+    digest_log(log, from);
     if (simulation->survey)
         survey_read(simulation->survey, log, from);
 }

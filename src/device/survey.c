@@ -1,5 +1,4 @@
 #include "device/survey.h"
-#include "device/digest.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -166,7 +165,6 @@ static void end_warp(Survey *survey, Tenant *tenant, Path *warp) {
 }
 
 void survey_read(Survey *survey, const TraceLog *log, size_t from) {
-    digest_log(log, from);
     while (from < log->length) {
         LogEntry entry;
         const uint8_t *contents = trace_log_next(log, &from, &entry);
