@@ -50,6 +50,10 @@ char *arena_string(Arena *arena, const char *text, size_t length) {
     return copy;
 }
 
+const char *arena_copy(Arena *arena, const char *text) {
+    return text ? arena_string(arena, text, strlen(text)) : NULL;
+}
+
 void *arena_make_room(Arena *arena, void *items, uint32_t count, uint32_t *capacity,
                       size_t item_size) {
     if (count < *capacity) {

@@ -14,6 +14,8 @@ typedef struct {
 // Zeroed memory for `count` items, aligned for any ordinary type.
 void *arena_allocate(Arena *arena, size_t count, size_t item_size);
 char *arena_string(Arena *arena, const char *text, size_t length);
+// NULL stays NULL.
+const char *arena_copy(Arena *arena, const char *text);
 void arena_release(Arena *arena);
 
 #define ARENA_NEW(arena, Type, count) ((Type *)arena_allocate(arena, count, sizeof(Type)))

@@ -12,3 +12,7 @@ static inline uint64_t clock_ns(clockid_t clock) {
     clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
 }
+
+static inline double monotonic_seconds(void) {
+    return (double)clock_ns(CLOCK_MONOTONIC) / SECOND_NS;
+}

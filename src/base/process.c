@@ -1,4 +1,5 @@
 #include "base/process.h"
+#include "base/clock.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -154,12 +155,6 @@ pid_t process_start(const Invocation *invocation, Error *error) {
     return start(invocation, (int[]){-1, -1}, error);
 }
 
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 // Waits a little for output. False if none came. A pipe that has ended is closed.
 static bool collect(struct pollfd pipes[2], Text *const texts[2], int milliseconds) {
     if (poll(pipes, 2, milliseconds) <= 0)
@@ -180,12 +175,12 @@ static bool collect(struct pollfd pipes[2], Text *const texts[2], int millisecon
 static void follow(const Invocation *invocation, pid_t child, struct pollfd pipes[2],
                    Ending *ending) {
     Text *const texts[2] = {invocation->output, invocation->errors};
-    double began = now();
+    double began = monotonic_seconds();
     bool stopping = false;
     int status = 0, patience = 0;
     while (!waitpid(child, &status, WNOHANG)) {
         patience = collect(pipes, texts, patience) ? 1 : MIN(patience + patience / 4 + 1, LOOK_MS);
-        bool late = now() - began > invocation->timeout_s;
+        bool late = monotonic_seconds() - began > invocation->timeout_s;
         if (invocation->timeout_s > 0 && !stopping && (late || interruption)) {
             stopping = true;
             ending->timed_out = late;
@@ -195,7 +190,7 @@ static void follow(const Invocation *invocation, pid_t child, struct pollfd pipe
     while (collect(pipes, texts, 0)) // not to the end: a daemon that it started may hold a pipe
         continue;
     ending->status = process_status(status);
-    ending->seconds = now() - began;
+    ending->seconds = monotonic_seconds() - began;
 }
 
 bool process_run(const Invocation *invocation, Ending *ending, Error *error) {

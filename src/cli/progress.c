@@ -21,12 +21,6 @@
 enum { BAR_WIDTH = 20, WIDTH_WITHOUT_NAME = 60 };
 static const double quiet_s = 0.5, redraw_s = 0.1;
 
-double monotonic_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 Progress progress_start(void) {
     const char *terminal = getenv("TERM");
     return (Progress){.enabled = isatty(STDERR_FILENO) && !(terminal && !strcmp(terminal, "dumb")),

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/clock.h"
+
 typedef struct {
     bool enabled;
     unsigned rows; // of the terminal, while its last line is ours; else 0
@@ -20,5 +22,3 @@ void progress_note_launch(Progress *progress);
 // Does nothing unless stderr is a terminal, and the run has lasted long enough to wonder about.
 void progress_draw(Progress *progress);
 void progress_erase(Progress *progress);
-
-double monotonic_seconds(void);

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "cli/child.h"
 #include "cli/command.h"
 #include "cli/provenance.h"
@@ -155,24 +156,18 @@ static void say_remarks(const Recorder *recorder, uint32_t first) {
         say("%s", recorder->remarks.items[i]);
 }
 
-static int64_t monotonic_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
 // Gives the program's exit status.
 static int execute_once(Recorder *recorder, Profile *profile, char **argv) {
     Error *error = recorder->arena.escape->error;
     Child child;
     recorder_begin_execution(recorder);
-    int64_t start = monotonic_ns();
+    int64_t start = (int64_t)clock_ns(CLOCK_MONOTONIC);
     check(recorder, child_start_natively(&child, argv, recorder->log.variable, error));
     for (ChildState state; (state = child_wait(&child, 1000)) != CHILD_ENDED;)
         if (state == CHILD_SUSPENDING)
             child_suspend(&child);
     int status = child_exit_status(&child);
-    int64_t taken = monotonic_ns() - start;
+    int64_t taken = (int64_t)clock_ns(CLOCK_MONOTONIC) - start;
     if (!recorder->executions)
         check(recorder, profile_set_number(profile, FACT_WALL_NS, taken, error));
     if (child.interruption)

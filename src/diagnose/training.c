@@ -7,6 +7,7 @@
 #include "base/names.h"
 #include "diagnose/machine.h"
 #include "learn/kmeans.h"
+#include "learn/ranks.h"
 
 const char *const detector_names[] = {
     [DETECT_BY_AUTOENCODER] = "autoencoder",
@@ -20,13 +21,8 @@ void error_counts_add(ErrorCounts *counts, double error) {
     counts->samples[(int)fmin(fmax(bin, 0), ERROR_BINS - 1)]++;
 }
 
-static int ascending(const void *a, const void *b) {
-    double left = *(const double *)a, right = *(const double *)b;
-    return (left > right) - (left < right);
-}
-
 double conformal_limit(double *scores, uint32_t count, double rate) {
-    qsort(scores, count, sizeof *scores, ascending);
+    qsort(scores, count, sizeof *scores, least_first);
     return scores[(uint32_t)fmin(ceil((count + 1) * (1 - rate)), count) - 1];
 }
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static int least_first(const void *a, const void *b) {
+int least_first(const void *a, const void *b) {
     double left = *(const double *)a, right = *(const double *)b;
     return (left > right) - (left < right);
 }

@@ -5,6 +5,9 @@
 
 #include "base/arena.h"
 
+// Orders doubles, for qsort.
+int least_first(const void *a, const void *b);
+
 // Sorts the values. NaN where there are none.
 double median_of(double *values, uint32_t count);
 

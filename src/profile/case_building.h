@@ -5,9 +5,6 @@
 #include "base/guarded.h"
 #include "profile/cases.h"
 
-// NULL for NULL.
-const char *arena_copy(Arena *arena, const char *text);
-
 // Gives the case its key. Its values must be finite and in base units.
 void case_set_adopt(CaseSet *set, const Case *adopted);
 

@@ -10,10 +10,6 @@
 const char *const case_status_names[] = {"ok", "failed", "timed-out", "skipped"};
 const char *const better_names[] = {"lower", "higher", "neither"};
 
-const char *arena_copy(Arena *arena, const char *text) {
-    return text ? arena_string(arena, text, strlen(text)) : NULL;
-}
-
 void case_set_release(CaseSet *set) {
     arena_release(&set->arena);
     text_release(&set->scratch);

@@ -25,10 +25,6 @@ double summary_cost(const MetricValues *values, bool timed) {
     return timed ? metric_get(values, METRIC_TIME_NS) : summary_work(values);
 }
 
-static const char *keep(Arena *arena, const char *text) {
-    return text ? arena_string(arena, text, strlen(text)) : NULL;
-}
-
 static KernelSummary *look_up(const Summary *summary, const NameTable *table, const char *name) {
     uint32_t index = names_find(table, name, strlen(name));
     return index == NAME_MISSING ? NULL : summary->in_first_seen_order.items[index];
@@ -49,8 +45,9 @@ static uint32_t add_kernel(Summary *summary, KernelName name, const Sample *firs
     KernelSummary *kernel = ARENA_NEW(arena, KernelSummary, 1);
     kernel->name = name;
     kernel->measured = summary_is_imported(summary);
-    kernel->where = (SourceLine){keep(arena, first->subject.where.file), first->subject.where.line};
-    kernel->register_source = keep(arena, first->subject.register_source);
+    kernel->where =
+        (SourceLine){arena_copy(arena, first->subject.where.file), first->subject.where.line};
+    kernel->register_source = arena_copy(arena, first->subject.register_source);
     if (limiter >= 0 && limiter <= LIMITED_BY_SHARED_MEMORY)
         kernel->limiter = (OccupancyLimiter)limiter;
     uint32_t index = summary->in_first_seen_order.count;
@@ -71,7 +68,7 @@ static KernelSummary *kernel_of(Summary *summary, const Sample *sample) {
     uint32_t index = names_find(&summary->by_full_name, name.full, strlen(name.full));
     if (index == NAME_MISSING)
         index = add_kernel(summary, name, sample);
-    names_put(&summary->by_mangled_name, arena, keep(arena, mangled), strlen(mangled), index);
+    names_put(&summary->by_mangled_name, arena, arena_copy(arena, mangled), strlen(mangled), index);
     return summary->in_first_seen_order.items[index];
 }
 
@@ -81,7 +78,7 @@ static void add_hotspot(Arena *arena, KernelSummary *kernel, Hotspot hotspot, do
         return;
     kernel->hotspots[hotspot.metric].amount = amount;
     if (!best->file || strcmp(best->file, hotspot.where.file))
-        best->file = keep(arena, hotspot.where.file);
+        best->file = arena_copy(arena, hotspot.where.file);
     best->line = hotspot.where.line;
 }
 
@@ -117,7 +114,7 @@ static void add_region(Summary *summary, const Sample *sample) {
     uint32_t index = names_find(&summary->by_region_name, sample->subject.name, length);
     if (index == NAME_MISSING) {
         RegionSummary *fresh = ARENA_NEW(arena, RegionSummary, 1);
-        fresh->name = keep(arena, sample->subject.name);
+        fresh->name = arena_copy(arena, sample->subject.name);
         index = summary->regions.count;
         *LIST_PUSH(arena, summary->regions) = fresh;
         names_put(&summary->by_region_name, arena, fresh->name, length, index);

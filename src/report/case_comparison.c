@@ -89,12 +89,6 @@ static void as_csv(FILE *file, const CaseComparison *comparison) {
     }
 }
 
-static void print_line(FILE *file, Text *line) {
-    print_safely(file, text_string(line), "");
-    fputc('\n', file);
-    text_clear(line);
-}
-
 static void describe_value(const ValueChange *value, double asked, Text *line) {
     text_format(line, "    %s %s   ", words_change(value->change).text, value->after->name);
     case_amount(value->before->value, value->before->unit, line);
@@ -113,17 +107,17 @@ static void print_change(FILE *file, const CaseChange *change, double asked, Tex
     text_format(line, "  ");
     case_label(changed_case(change), line);
     text_format(line, "%s", change->is_accepted ? "   accepted" : "");
-    print_line(file, line);
+    print_and_clear(file, line);
     for (uint32_t i = 0; i < change->value_count; i++) {
         Judged judged = change->values[i].judged;
         if (judged == JUDGED_SAME || judged == JUDGED_INCOMPARABLE)
             continue;
         describe_value(&change->values[i], asked, line);
-        print_line(file, line);
+        print_and_clear(file, line);
     }
     if (change->note) {
         text_format(line, "    %s", words_code(change->note, LONGEST_NOTE).text);
-        print_line(file, line);
+        print_and_clear(file, line);
     }
 }
 

@@ -15,12 +15,6 @@ static json_object *json_gpu(const Gpu *gpu, json_object *object) {
     return object;
 }
 
-static bool print_json(FILE *file, json_object *document, Error *error) {
-    bool ok = json_print(file, document, error);
-    fputc('\n', file);
-    return ok;
-}
-
 static void print_csv(FILE *file, const Gpu *gpus, size_t count) {
     Csv csv = {.file = file};
     for (const GpuKey *key = gpu_keys; key < gpu_keys + GPU_KEY_COUNT; key++)
@@ -59,12 +53,12 @@ bool report_gpu_list(const Output *output, const Gpu *gpus, size_t count, Error 
     for (size_t i = 0; i < count; i++)
         json_object_array_add(list, json_gpu(&gpus[i], json_object_new_object()));
     json_put(document, "gpus", list);
-    return print_json(output->file, document, error);
+    return json_print_line(output->file, document, error);
 }
 
 bool report_gpu(const Output *output, const Gpu *gpu, Error *error) {
     if (output->format == FORMAT_JSON)
-        return print_json(output->file, json_gpu(gpu, json_document()), error);
+        return json_print_line(output->file, json_gpu(gpu, json_document()), error);
     if (output->format == FORMAT_CSV) {
         print_csv(output->file, gpu, 1);
         return true;

@@ -86,3 +86,9 @@ bool json_print(FILE *file, json_object *value, Error *error) {
 bool json_print_members(FILE *file, json_object *object, Error *error) {
     return print_without(file, object, " }", error);
 }
+
+bool json_print_line(FILE *file, json_object *document, Error *error) {
+    bool ok = json_print(file, document, error);
+    fputc('\n', file);
+    return ok;
+}

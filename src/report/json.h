@@ -24,4 +24,5 @@ void json_put(json_object *object, const char *key, json_object *value);
 
 // Both release the value. The second leaves the object open, for members too large to hold.
 bool json_print(FILE *file, json_object *value, Error *error);
+bool json_print_line(FILE *file, json_object *document, Error *error); // and a line break
 bool json_print_members(FILE *file, json_object *object, Error *error);

@@ -166,3 +166,9 @@ void print_each(FILE *file, const char *start, const char *const *texts, uint32_
         fputc('\n', file);
     }
 }
+
+void print_and_clear(FILE *file, Text *line) {
+    print_safely(file, text_string(line), "");
+    fputc('\n', file);
+    text_clear(line);
+}

@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "base/text.h"
 #include "metrics/records.h"
 
 // Returned by value, so `.text` lasts to the end of the statement that asked for it.
@@ -38,3 +39,6 @@ void print_safely(FILE *file, const char *text, const char *allowed);
 
 // A line for each text, with `start` in front.
 void print_each(FILE *file, const char *start, const char *const *texts, uint32_t count);
+
+// Prints one line safely, and empties it for the next.
+void print_and_clear(FILE *file, Text *line);

@@ -46,16 +46,10 @@ void describe_cause(const SiteCause *cause, Text *text) {
                 cause->after, *cause->place ? "   " : "", cause->place);
 }
 
-static void print_line(FILE *file, Text *line) {
-    print_safely(file, text_string(line), "");
-    fputc('\n', file);
-    text_clear(line);
-}
-
 static void print_range(FILE *file, const Site *site, const Range *range, Text *line) {
     text_format(line, "%s", range->is_drift ? "Drift over " : "");
     describe_range(site, range->from, range->to, line);
-    print_line(file, line);
+    print_and_clear(file, line);
     const SiteChange *explained = NULL;
     for (uint32_t i = 0; i < MIN(range->changes.count, MOST_CHANGES); i++) {
         const SiteChange *change = range->changes.items[i];
@@ -65,12 +59,12 @@ static void print_range(FILE *file, const Site *site, const Range *range, Text *
         if (!range->is_drift && (change->from != range->from || change->to != range->to))
             text_format(line, "   somewhere in %.8s..%.8s", site->commits.items[change->from].hash,
                         site->commits.items[change->to].hash);
-        print_line(file, line);
+        print_and_clear(file, line);
         if (change->causes.count && (!explained || !strcmp(change->stretch->name, VALUE_TIME))) {
             explained = change;
             text_format(line, "               ");
             describe_cause(change->causes.items, line);
-            print_line(file, line);
+            print_and_clear(file, line);
         }
     }
     if (range->changes.count > MOST_CHANGES)

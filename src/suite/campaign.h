@@ -4,5 +4,5 @@
 #include "suite/session.h"
 
 // Afterwards every wanted point of each has a result, which may be a failure. With `retries`, a
-// point that had failed as a whole before this session is tried again.
+// point that had failed as a whole before this command is tried again.
 bool campaign_run(Session *session, const Revisions *revisions, bool retries, Error *error);

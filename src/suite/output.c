@@ -44,12 +44,6 @@ static void put_review(Session *session, json_object *object, const Review *revi
     json_put(object, "causes", causes);
 }
 
-static bool print_json(FILE *file, json_object *document, Error *error) {
-    bool ok = json_print(file, document, error);
-    fputc('\n', file);
-    return ok;
-}
-
 static json_object *json_results(Session *session, const Revision *revision) {
     json_object *cases = json_object_new_array();
     for (uint32_t index = 0; index < session->points.count; index++) {
@@ -84,7 +78,7 @@ static bool history_as_json(Session *session, FILE *file, const Revisions *revis
         json_object_array_add(commits, commit);
     }
     json_put(document, "commits", commits);
-    return print_json(file, document, error);
+    return json_print_line(file, document, error);
 }
 
 static void csv_start_row(Csv *csv, const Revision *revision, const Point *point) {
@@ -161,7 +155,7 @@ bool output_review(Session *session, const Output *output, const Review *review,
         json_object *document = json_document();
         put_revision(document, review->after);
         put_review(session, document, review);
-        return print_json(output->file, document, error);
+        return json_print_line(output->file, document, error);
     }
     if (output->format == FORMAT_CSV) {
         fputs(REVIEW_COLUMNS, output->file);
@@ -191,7 +185,7 @@ static bool bisection_as_json(Session *session, FILE *file, const Bisection *bis
     json_put(document, "commits", json_number(bisection->commits));
     json_put(document, "visited", json_number(bisection->visited));
     json_put(document, "culprits", culprits);
-    return print_json(file, document, error);
+    return json_print_line(file, document, error);
 }
 
 bool output_bisection(Session *session, const Output *output, const Bisection *bisection,

@@ -35,7 +35,7 @@ typedef struct {
     int64_t newest;    // the latest date of any result, fit or not
     const char *stale; // why what there is will not do, or NULL
     bool is_wanted;
-    bool is_fresh;   // this session measured it
+    bool is_fresh;   // this command measured it
     bool is_at_home; // it is stored in its revision's place
 } Result;
 
